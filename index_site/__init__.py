@@ -1,0 +1,1 @@
+"""The site: stores evidence, schedules work and serves pages."""

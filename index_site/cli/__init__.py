@@ -1,0 +1,1 @@
+"""The `mcp-index` command. Only `up` and `manage` load Django."""

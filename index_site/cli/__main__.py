@@ -1,0 +1,5 @@
+import sys
+
+from index_site.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Collectors: they fetch, and return typed, frozen evidence. No Django."""

@@ -1,0 +1,1 @@
+"""The evidence types: what collectors return, the site stores and the methods read."""

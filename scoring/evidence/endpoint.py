@@ -1,0 +1,36 @@
+"""How a probe of a hosted endpoint ended."""
+
+from enum import StrEnum
+
+from scoring.evidence.record import Details, Frozen
+
+
+class Outcome(StrEnum):
+    LISTED = "listed"
+    PARTIAL = "partial"
+    AUTH_REQUIRED = "auth_required"
+    BLOCKED = "blocked"
+    NOT_MCP = "not_mcp"
+    TLS_FAILED = "tls_failed"
+    UNREACHABLE = "unreachable"
+    REFUSED = "refused"
+    SCANNER_ERROR = "scanner_error"
+
+
+class Challenge(Frozen, frozen=True):
+    """One WWW-Authenticate challenge, with the scheme and parameter names in lower case."""
+
+    scheme: str
+    parameters: dict[str, str] = {}
+
+
+class Probe(Details, frozen=True, tag="endpoint.probe"):
+    """Present when the server answered (listed, partial, auth_required, not_mcp, tls_failed), absent when
+    unreachable, and could-not-check when blocked, refused or a scanner error. It always has details."""
+
+    outcome: Outcome
+    explanation: str = ""
+    http_status: int | None = None
+    challenges: tuple[Challenge, ...] = ()
+    nonstandard_auth: bool = False
+    redirected_to: str = ""

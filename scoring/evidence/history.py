@@ -1,0 +1,24 @@
+"""Summaries of a component's own past, which the site derives from its history."""
+
+from datetime import date
+
+from scoring.evidence.record import Details
+
+WINDOW_DAYS = 30
+
+
+class Liveness(Details, frozen=True, tag="history.liveness"):
+    """Counts over the window. Days on which we could not look count for nothing."""
+
+    days_observed: int
+    days_up: int
+    unreachable_streak: int = 0
+    dead: bool = False
+
+
+class ChangeHistory(Details, frozen=True, tag="history.changes"):
+    """For an endpoint: its complete, comparable definitions over the window. `how` is that of the probes."""
+
+    days_observed: int
+    last_breaking_change: date | None = None
+    last_unversioned_change: date | None = None  # meaning changed while the server's version did not

@@ -1,0 +1,156 @@
+"""An evidence record: one observation of one subject, with where and when it was made."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Generic, TypeVar, cast
+
+import msgspec
+
+from scoring.canonical import digest
+
+
+class Frozen(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Base of stored types. Defaults are not written, so a new field with a default moves no old digest."""
+
+
+class Details(Frozen, frozen=True, tag_field="check"):
+    """What one check found. A subclass's tag is the check's stable id.
+
+    Details hold nothing that differs between two looks at an unchanged subject (timings, request ids,
+    "days left"), because any difference appends a record to history.
+    """
+
+    @classmethod
+    def check_id(cls) -> str:
+        return cast(str, cls.__struct_config__.tag)
+
+
+class State(StrEnum):
+    PRESENT = "present"
+    ABSENT = "absent"
+    COULD_NOT_CHECK = "could_not_check"
+
+
+class How(StrEnum):
+    PUBLIC = "public"
+    SANDBOX = "sandbox"
+    STATIC = "static"
+    OWNER_TOKEN = "owner_token"
+    SUBMITTED = "submitted"
+    REVIEWED = "reviewed"
+
+
+class Reason(Frozen, frozen=True):
+    """Why something is absent or could not be checked: a stable code, and a sentence to act on."""
+
+    code: str
+    message: str
+
+
+class Receipt(Frozen, frozen=True):
+    """Our unsigned record of a complete, successful fetch."""
+
+    collector: str
+    collector_version: str
+    source_url: str
+    response_sha256: str
+    collected_at: datetime
+    passage: str = ""
+    bound_to: dict[str, str] = {}
+
+
+D_co = TypeVar("D_co", bound=Details, covariant=True)
+D = TypeVar("D", bound=Details)
+
+
+class Evidence(Frozen, Generic[D_co], frozen=True, kw_only=True):
+    """`subject` is an endpoint's URL or an exact release's purl; `key` tells apart records of one check."""
+
+    subject: str
+    check: str
+    state: State
+    observed_at: datetime
+    how: How = How.PUBLIC
+    key: str = ""
+    details: D_co | None = None
+    reason: Reason | None = None
+    source: str = ""
+    receipt: Receipt | None = None
+    confirmed_at: datetime | None = None
+
+    @property
+    def slot(self) -> str:
+        """Names the record within a component. A newer observation replaces the one in its slot."""
+        return f"{self.check}:{self.how}:{self.key}".removesuffix(":")
+
+    @property
+    def known(self) -> bool:
+        return self.state is not State.COULD_NOT_CHECK
+
+    @property
+    def found(self) -> D_co | None:
+        return self.details if self.state is State.PRESENT else None
+
+    @property
+    def last_seen(self) -> datetime:
+        """When a real re-fetch last found the same. Every age, a receipt's too, counts from here."""
+        return self.confirmed_at or self.observed_at
+
+    def content_digest(self) -> str:
+        """Equal for two observations that found the same, whenever they were made."""
+        reason_code = self.reason.code if self.reason else ""
+        return digest([self.subject, self.slot, self.state, self.details, reason_code, bool(self.receipt)])
+
+
+class Observer(Frozen, frozen=True):
+    """Builds the records of one look at one subject."""
+
+    subject: str
+    at: datetime
+    how: How = How.PUBLIC
+
+    def present(
+        self, details: D, *, key: str = "", source: str = "", receipt: Receipt | None = None
+    ) -> Evidence[D]:
+        return self._record(type(details), State.PRESENT, details, None, key, source, receipt)
+
+    def absent(
+        self,
+        kind: type[D],
+        reason: Reason,
+        *,
+        details: D | None = None,
+        key: str = "",
+        source: str = "",
+        receipt: Receipt | None = None,
+    ) -> Evidence[D]:
+        """Only for when the authoritative place answered, and the thing is not there."""
+        return self._record(kind, State.ABSENT, details, reason, key, source, receipt)
+
+    def could_not_check(
+        self, kind: type[D], reason: Reason, *, details: D | None = None, key: str = "", source: str = ""
+    ) -> Evidence[D]:
+        return self._record(kind, State.COULD_NOT_CHECK, details, reason, key, source, None)
+
+    def _record(
+        self,
+        kind: type[D],
+        state: State,
+        details: D | None,
+        reason: Reason | None,
+        key: str,
+        source: str,
+        receipt: Receipt | None,
+    ) -> Evidence[D]:
+        return Evidence(
+            subject=self.subject,
+            check=kind.check_id(),
+            state=state,
+            observed_at=self.at,
+            how=self.how,
+            key=key,
+            details=details,
+            reason=reason,
+            source=source or (receipt.source_url if receipt else ""),
+            receipt=receipt,
+        )

@@ -1,0 +1,61 @@
+"""Where a release came from, and what has been reported against it."""
+
+from datetime import datetime
+from typing import Literal
+
+from scoring.evidence.record import Details, Frozen
+
+AdvisorySeverity = Literal["unknown", "low", "medium", "high", "critical"]
+
+
+class Provenance(Details, frozen=True, tag="package.provenance"):
+    """Present when advertised; absent only when the registry itself, not a mirror, lists none."""
+
+    verification: Literal["verified", "invalid", "unsupported", "not_attempted"]
+    repository: str = ""
+    matches_stated_repository: bool | None = None
+    workflow: str = ""
+    explanation: str = ""
+
+
+class Repository(Details, frozen=True, tag="package.repository"):
+    """Present when reachable; absent when the host says that it is gone."""
+
+    url: str
+    host_id: str = ""
+    owner_id: str = ""
+    moved_to: str = ""
+    archived: bool = False
+    security_policy: bool | None = None
+    security_policy_url: str = ""
+    security_contact: str = ""
+
+
+class AdvisoryMatch(Frozen, frozen=True, kw_only=True):
+    """One advisory, with its aliases merged, against the release's own package or one dependency."""
+
+    id: str
+    package: str
+    version: str
+    affected: bool  # false for an advisory on the package itself that does not cover this release
+    in_dependency: bool = False
+    path: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    summary: str = ""
+    malware: bool = False
+    severity: AdvisorySeverity = "unknown"
+    cvss_score: float | None = None
+    fixed_in: str = ""
+    disclosed_at: datetime | None = None
+    remediated_at: datetime | None = None  # when the registry published the fixed release
+    revision: str = ""
+
+
+class Advisories(Details, frozen=True, tag="advisories"):
+    """A complete query, also when nothing matched. Its last-seen time is that of the source's checkpoint."""
+
+    matches: tuple[AdvisoryMatch, ...] = ()
+    tree_checked: bool = False
+    undecided: tuple[
+        str, ...
+    ] = ()  # "name@version" that an advisory names but whose version cannot be ordered

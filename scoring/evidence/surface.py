@@ -1,0 +1,71 @@
+"""What a server says about itself over MCP, whether hosted, captured or submitted."""
+
+from enum import StrEnum
+
+from scoring.canonical import JsonObject
+from scoring.evidence.record import Details, Frozen, Reason
+
+# The key of records about the release before the current one.
+PREVIOUS = "previous"
+
+
+class Transport(StrEnum):
+    STREAMABLE_HTTP = "streamable-http"
+    SSE = "sse"
+    STDIO = "stdio"
+
+
+class Handshake(Details, frozen=True, tag="mcp.handshake"):
+    revision: str
+    transport: Transport
+    server_info: JsonObject = {}
+    capabilities: JsonObject = {}
+    supported_revisions: tuple[str, ...] = ()
+
+
+class ListStatus(StrEnum):
+    COMPLETE = "complete"
+    PARTIAL = "partial"
+    NOT_ADVERTISED = "not_advertised"
+    UNSUPPORTED = "unsupported"  # advertised, yet the method is not found
+    UNAVAILABLE = "unavailable"
+
+
+class Catalogue(Frozen, frozen=True):
+    """One of the four lists, with whole definitions. Null fields are dropped; nothing else is."""
+
+    status: ListStatus = ListStatus.NOT_ADVERTISED
+    entries: tuple[JsonObject, ...] = ()
+    reason: Reason | None = None
+    left_out: int = 0
+    duplicates: tuple[str, ...] = ()
+
+    @property
+    def was_read(self) -> bool:
+        return self.status in (ListStatus.COMPLETE, ListStatus.PARTIAL)
+
+
+class Definitions(Details, frozen=True, tag="mcp.definitions"):
+    """Everything that a model would read. Only like `profile`, `revision` and `how` are compared."""
+
+    tools: Catalogue = Catalogue()
+    prompts: Catalogue = Catalogue()
+    resources: Catalogue = Catalogue()
+    resource_templates: Catalogue = Catalogue()
+    instructions: str = ""
+    profile: str = ""
+    revision: str = ""
+
+    @property
+    def catalogues(self) -> dict[str, Catalogue]:
+        return {
+            "tools": self.tools,
+            "prompts": self.prompts,
+            "resources": self.resources,
+            "resource_templates": self.resource_templates,
+        }
+
+    @property
+    def complete(self) -> bool:
+        unfinished = (ListStatus.PARTIAL, ListStatus.UNAVAILABLE)
+        return all(catalogue.status not in unfinished for catalogue in self.catalogues.values())

@@ -1,0 +1,33 @@
+"""Strangers' text, made fit to store and to show."""
+
+import re
+import unicodedata
+
+NUL_SYMBOL = "\u2400"
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_NOT_PLAIN_ASCII = re.compile(r"[^\x20-\x7e]")
+_UNSEEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Co", "Zl", "Zp"})
+_BLANK_LOOKING = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\U000e0000-\U000e0fff]")
+
+
+def storable(text: str) -> str:
+    """Replace what PostgreSQL and UTF-8 refuse: NUL by its symbol, a lone surrogate by U+FFFD."""
+    return _UNSTORABLE.sub(lambda match: NUL_SYMBOL if match[0] == "\x00" else "\ufffd", text)
+
+
+def visible(text: str, *, keep_lines: bool = False) -> str:
+    """Spell out control, invisible and bidirectional characters, as in `<U+202E>`."""
+
+    def spell(match: re.Match[str]) -> str:
+        character = match[0]
+        if character in "\n\t":
+            return character if keep_lines else " "
+        if unicodedata.category(character) in _UNSEEN_CATEGORIES or _BLANK_LOOKING.match(character):
+            return f"<U+{ord(character):04X}>"
+        return character
+
+    return _NOT_PLAIN_ASCII.sub(spell, text.replace("\r\n", "\n"))
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

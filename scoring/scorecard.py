@@ -1,0 +1,88 @@
+"""The one shape of result that every method returns.
+
+A scorecard holds nothing that drifts by itself, such as "3 days ago": any difference between two
+scorecards appends an assessment to history.
+"""
+
+from enum import StrEnum
+from typing import Literal
+
+import msgspec
+
+from scoring.canonical import JsonObject, digest
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+    INFO = "info"
+
+    @property
+    def order(self) -> int:
+        """0 for the worst."""
+        return list(Severity).index(self)
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """A stable id plus details. Its wording and fix guide are looked up in the catalogue when shown."""
+
+    id: str
+    severity: Severity
+    tool: str | None = None
+    details: JsonObject = {}
+    evidence: tuple[str, ...] = ()  # slots
+    gain: float = 0.0  # points of this method's score that fixing it would gain
+
+    @property
+    def identity(self) -> str:
+        """What a correction is tied to. It is the same under every method that reports the finding."""
+        return digest([self.id, self.tool, self.details])
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    PARTIAL = "partial"
+    FAIL = "fail"
+    UNKNOWN = "unknown"
+    NOT_APPLICABLE = "not_applicable"
+
+
+class CheckResult(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    verdict: Verdict
+    label: str  # the method's own word for the state: "documented", "unverified", "unscannable", ...
+    earned: float
+    possible: float
+    explanation: str = ""
+    evidence: tuple[str, ...] = ()  # slots
+    guide: str = ""  # the finding id whose fix guide applies
+    whose_move: Literal["", "owner", "index"] = ""
+
+
+class Category(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    weight: float  # 0 for a category that is shown and never scored
+    score: float | None  # out of 100; None when nothing in it could be checked or applies
+    checks: tuple[CheckResult, ...] = ()
+
+
+class Scorecard(msgspec.Struct, frozen=True, kw_only=True):
+    method: str
+    edition: str
+    score: int | None
+    band: str | None = None
+    note: str = ""  # why there is no score, or the caveat that must stand beside it
+    coverage: float = 0.0  # the share of the method that could be checked
+    unranked: tuple[str, ...] = ()  # the reasons, as sentences; empty when it may be ranked
+    order: tuple[float, float] = (0.0, 0.0)  # leaderboards sort by this, ascending; equal ones share a rank
+    categories: tuple[Category, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    facts: JsonObject = {}  # the method's own `Facts` struct, as plain data
+
+    @property
+    def rankable(self) -> bool:
+        return self.score is not None and not self.unranked
