@@ -1,0 +1,1 @@
+"""Package registries: releases, artifacts and the trees that they install."""
