@@ -1,0 +1,90 @@
+"""Finds the rules that one text meets."""
+
+import re
+from collections.abc import Container, Iterator
+from typing import Any, NamedTuple
+
+from scoring.plain_text import storable
+from scoring.text_signals.rules import Compiled, Phrase, Rule
+
+_SENTENCE_END = re.compile(rb"[.!?]\s|\n\s*\n|\n\s*[-*]\s")
+_LEADING = b" \t\r\n.,;:!?*-"
+_CONTEXT_BYTES = 240
+# Past this many excused matches of one phrase in one text, the next is reported, which bounds the work.
+_MOST_EXCUSES = 100
+_ASCII_CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
+
+
+class Match(NamedTuple):
+    rule: str
+    pattern: str
+    start: int
+    end: int
+
+
+def has_invisible(text: str, rules: Compiled) -> bool:
+    if text.isascii():
+        return len(text.encode().translate(None, _ASCII_CONTROLS)) < len(text)
+    return rules.invisible.search(text) is not None
+
+
+def may_match(text: str, rules: Compiled) -> bool:
+    """A quick look that never misses a match."""
+    return has_invisible(text, rules) or bool(rules.occurring(rules.joined.read_quickly(text)))
+
+
+def matches(text: str, rules: Compiled, *, skip: Container[str] = ()) -> list[Match]:
+    """At most one match for each rule, in the order of the text."""
+    found: dict[str, Match] = {}
+    if has_invisible(text, rules):
+        for rule in rules.data.rules:
+            if rule.characters and rule.id not in skip and (match := _characters(text, rule, rules)):
+                found[rule.id] = match
+        readings = [(folding, folding.read(text)) for folding in (rules.joined, rules.spaced)]
+    else:
+        readings = [(rules.joined, rules.joined.read_quickly(text))]
+    for folding, reading in readings:
+        for rule_id, name, phrase in rules.occurring(reading):
+            if rule_id not in found and rule_id not in skip and (span := _phrase(reading, phrase, rules)):
+                found[rule_id] = Match(rule_id, name, *folding.trace(text, *span))
+    return sorted(found.values(), key=lambda match: (match.start, match.rule))
+
+
+def _phrase(reading: bytes, phrase: Phrase, rules: Compiled) -> tuple[int, int] | None:
+    if phrase.needs and not rules.on_reading(phrase.needs).search(reading):
+        return None
+    for count, (start, end) in enumerate(_spans(rules.on_reading(phrase.match), reading)):
+        if count == _MOST_EXCUSES or not _excused(reading, start, end, phrase, rules):
+            return start, end
+    return None
+
+
+def _spans(pattern: Any, reading: bytes) -> Iterator[tuple[int, int]]:
+    for match in pattern.finditer(reading):
+        words = match[0].lstrip(_LEADING)
+        start = match.end() - len(words)
+        yield start, start + len(words.rstrip(_LEADING))
+
+
+def _excused(reading: bytes, start: int, end: int, phrase: Phrase, rules: Compiled) -> bool:
+    before = _SENTENCE_END.split(reading[max(0, start - _CONTEXT_BYTES) : start])[-1]
+    after = _SENTENCE_END.split(reading[end : end + _CONTEXT_BYTES], maxsplit=1)[0]
+    excuses = (
+        (rules.data.mention_before, before),
+        (phrase.unless_before, before),
+        (phrase.unless, before + reading[start:end] + after),
+    )
+    return any(excuse and rules.on_reading(excuse).search(context) for excuse, context in excuses)
+
+
+def _characters(text: str, rule: Rule, rules: Compiled) -> Match | None:
+    def blank(ordinary: Any) -> str:
+        return rules.invisible.sub("\ufffd", ordinary[0])
+
+    text = storable(text)
+    for pattern in rule.ordinary_characters.values():
+        text = rules.on_characters(pattern).sub(blank, text)
+    for name, pattern in rule.characters.items():
+        if match := rules.on_characters(pattern).search(text):
+            return Match(rule.id, name, *match.span())
+    return None

@@ -1,0 +1,155 @@
+"""A rule set as data, and its compiled form. The notation is explained in the rule set's own file."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import re2
+
+from scoring.canonical import JsonObject, digest
+from scoring.editions import ruleset
+from scoring.text_signals.folding import Folding
+
+NEWEST = "text-signals-1"
+_TERM = re.compile(r"\{([a-z][a-z_]*)\}")
+_GAP = re.compile(r"~(\d+) ")
+_UNSPACED_GAP = re.compile(r"…(\d+)")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_LINE_BREAK = re.compile(r"\n\s*")
+_MEMORY = 32 << 20
+_KEPT_RULE_SETS = 8
+
+
+class Phrase(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A match counts unless its sentence excuses it, and only if its field also has `needs`."""
+
+    match: str
+    needs: str = ""
+    unless: str = ""
+    unless_before: str = ""
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    title: str
+    description: str
+    stays_quiet: str
+    phrases: dict[str, Phrase] = {}
+    characters: dict[str, str] = {}
+    ordinary_characters: dict[str, str] = {}
+
+
+class RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    version: int
+    invisible: str
+    separator: str
+    word: str
+    mention_before: str
+    look_alikes: dict[str, str]
+    terms: dict[str, str]
+    rules: tuple[Rule, ...]
+
+
+def _options(*, as_bytes: bool) -> Any:
+    options = re2.Options()
+    options.max_mem = _MEMORY
+    options.never_capture = True
+    options.log_errors = False
+    if as_bytes:
+        # Folded text is matched as bytes: far smaller automata than for UTF-8 classes.
+        options.encoding = re2.Options.Encoding.LATIN1
+    return options
+
+
+class PhraseSet:
+    """Tells in one pass which of many phrases occur."""
+
+    def __init__(self, phrases: list[tuple[str, str, Phrase]], sources: list[bytes]) -> None:
+        self._phrases = phrases
+        self._set = re2.Set.SearchSet(_options(as_bytes=True))
+        for source in (*sources, b"^"):
+            self._set.Add(source)
+        self._set.Compile()
+
+    def occurring(self, reading: bytes) -> list[tuple[str, str, Phrase]]:
+        hits = self._set.Match(reading)
+        if hits is None:  # "^" always matches, so RE2 ran out of memory: that must not read as "no match"
+            return self._phrases
+        return [self._phrases[index] for index in sorted(hits)[:-1]]
+
+
+class Compiled:
+    """Each part is compiled on first use: most lists need one phrase set and no single pattern."""
+
+    def __init__(self, data: JsonObject) -> None:
+        self.data = msgspec.convert(data, RuleSet)
+        self.invisible = re.compile(self.data.invisible)
+        self.joined = Folding(self.data.look_alikes, self.invisible, spaced=False)
+        self.spaced = Folding(self.data.look_alikes, self.invisible, spaced=True)
+        self._on_readings: dict[str, Any] = {}
+        self._on_characters: dict[str, Any] = {}
+
+    def occurring(self, reading: bytes) -> list[tuple[str, str, Phrase]]:
+        """The rule id, name and phrase of all that match, before any excuse is weighed."""
+        found = self._latin.occurring(reading)
+        if not reading.isascii():
+            found = found + self._other_scripts.occurring(reading)
+        return found
+
+    def on_reading(self, notation: str) -> Any:
+        if notation not in self._on_readings:
+            self._on_readings[notation] = re2.compile(self._source(notation), _options(as_bytes=True))
+        return self._on_readings[notation]
+
+    def on_characters(self, pattern: str) -> Any:
+        if pattern not in self._on_characters:
+            self._on_characters[pattern] = re2.compile(self._expand(pattern), _options(as_bytes=False))
+        return self._on_characters[pattern]
+
+    @cached_property
+    def _latin(self) -> PhraseSet:
+        return self._phrase_set(latin=True)
+
+    @cached_property
+    def _other_scripts(self) -> PhraseSet:
+        return self._phrase_set(latin=False)
+
+    def _phrase_set(self, *, latin: bool) -> PhraseSet:
+        phrases, sources = [], []
+        for rule in self.data.rules:
+            for name, phrase in rule.phrases.items():
+                if (source := self._source(phrase.match)).isascii() == latin:
+                    phrases.append((rule.id, name, phrase))
+                    sources.append(source)
+        return PhraseSet(phrases, sources)
+
+    def _expand(self, notation: str) -> str:
+        notation = _LINE_BREAK.sub("", notation)
+        return _TERM.sub(lambda term: f"(?:{self._expand(self.data.terms[term[1]])})", notation)
+
+    def _source(self, notation: str) -> bytes:
+        pattern = self._expand(notation)
+        pattern = _GAP.sub(lambda gap: f"(?:{self.data.word} ){{0,{gap[1]}}}", pattern)
+        pattern = _UNSPACED_GAP.sub(lambda gap: f"[^.!?;]{{0,{3 * int(gap[1])}}}?", pattern)
+        pattern = pattern.replace(" ", f"(?:{self.data.separator})")
+        return _NOT_ASCII.sub(lambda letter: f"(?:{re.escape(self.joined[ord(letter[0])])})", pattern).encode()
+
+
+_by_identity: dict[int, tuple[JsonObject, Compiled]] = {}
+_by_content: dict[str, Compiled] = {}
+
+
+def compiled(rules: JsonObject | None) -> Compiled:
+    """Rule sets are immutable, so one is known by identity; holding it keeps its id from being reused."""
+    data = ruleset(NEWEST) if rules is None else rules
+    if known := _by_identity.get(id(data)):
+        return known[1]
+    if len(_by_identity) >= _KEPT_RULE_SETS:
+        _by_identity.clear()
+        _by_content.clear()
+    content = digest(data)
+    result = _by_content.get(content) or Compiled(data)
+    _by_content[content] = result
+    _by_identity[id(data)] = data, result
+    return result
