@@ -49,6 +49,7 @@ class AdvisoryMatch(Frozen, frozen=True, kw_only=True):
     disclosed_at: datetime | None = None
     remediated_at: datetime | None = None  # when the registry published the fixed release
     revision: str = ""
+    later_releases_only: bool = False  # every affected version is above this one: nothing to remediate yet
 
 
 class Advisories(Details, frozen=True, tag="advisories"):
@@ -56,6 +57,5 @@ class Advisories(Details, frozen=True, tag="advisories"):
 
     matches: tuple[AdvisoryMatch, ...] = ()
     tree_checked: bool = False
-    undecided: tuple[
-        str, ...
-    ] = ()  # "name@version" that an advisory names but whose version cannot be ordered
+    # "name@version" that an advisory names but whose version cannot be ordered. Never read as clean.
+    undecided: tuple[str, ...] = ()
