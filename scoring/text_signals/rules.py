@@ -133,7 +133,9 @@ class Compiled:
         pattern = _GAP.sub(lambda gap: f"(?:{self.data.word} ){{0,{gap[1]}}}", pattern)
         pattern = _UNSPACED_GAP.sub(lambda gap: f"[^.!?;]{{0,{3 * int(gap[1])}}}?", pattern)
         pattern = pattern.replace(" ", f"(?:{self.data.separator})")
-        return _NOT_ASCII.sub(lambda letter: f"(?:{re.escape(self.joined[ord(letter[0])])})", pattern).encode()
+        return _NOT_ASCII.sub(
+            lambda letter: f"(?:{re.escape(self.joined[ord(letter[0])])})", pattern
+        ).encode()
 
 
 _by_identity: dict[int, tuple[JsonObject, Compiled]] = {}

@@ -91,7 +91,9 @@ def _texts(value: object) -> Iterator[tuple[str, bool, str]]:
             pending += reversed([(f"{path}[{index}]", each) for index, each in enumerate(item)])
 
 
-def _scan(value: object, rules: Compiled, tool: str | None, place: JsonObject, full: set[str]) -> list[Finding]:
+def _scan(
+    value: object, rules: Compiled, tool: str | None, place: JsonObject, full: set[str]
+) -> list[Finding]:
     found = []
     counts: Counter[str] = Counter()
     quiet = {""}
