@@ -1,0 +1,1 @@
+"""Exposure: what could this server do?"""

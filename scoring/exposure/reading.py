@@ -1,0 +1,85 @@
+"""What one tool's name, description and inputs say that it does, read with an edition's grammar."""
+
+import re
+from collections.abc import Iterable
+
+from scoring.canonical import JsonObject
+from scoring.exposure.grammar import Action, Grammar
+from scoring.exposure.inputs import choices, inputs_of, text_field
+from scoring.exposure.rules import IRREVERSIBLE, ActionClass
+from scoring.exposure.words import name_words, prose_words
+
+_DESCRIPTION_READ = 600
+_MOST_CHOICES = 200
+_QUOTED_WORD = re.compile(r"""["'`]([A-Za-z_-]{2,40})["'`]""")
+
+
+class Reading:
+    def __init__(self, tool: JsonObject, grammar: Grammar) -> None:
+        self._tool = tool
+        self._grammar = grammar
+        self._about_money: bool | None = None
+        self._description = text_field(tool, "description")[:_DESCRIPTION_READ]
+        self._name = name_words(text_field(tool, "name"))
+        self._opening = grammar.opening(self._description or text_field(tool, "title"))
+        first = grammar.prose_verbs.get(self._opening[0]) if self._opening else None
+        self._opening_verb = first.base if first else ""
+        self.named = grammar.in_name(self._name, self._opening_verb, self._is_about_money)
+
+    def offered(self) -> Action | None:
+        """The most dangerous choice of an input such as `action`, whether enumerated or quoted in its text."""
+        values: list[str] = []
+        for key, schema in inputs_of(self._tool).items():
+            if key.lower() in self._grammar.action_inputs:
+                about = text_field(schema, "description")[:_DESCRIPTION_READ]
+                values += choices(schema, self._tool) or _QUOTED_WORD.findall(about)
+        return _most_dangerous(map(self._choice, sorted(values)[:_MOST_CHOICES])) if values else None
+
+    def announced(self) -> Action | None:
+        """An irreversible action that the description opens with, or states in so many words."""
+        actions = []
+        if self._opening_verb:
+            actions.append(self._grammar.in_opening(self._opening, self._is_about_money, joined=False))
+        if not (self.named and self.named.action_class is ActionClass.READ):
+            text = self._description.lower()
+            for action_class, pattern in self._grammar.statements.items():
+                if statement := pattern.search(text):
+                    actions.append(Action(action_class, True, " ".join(statement[0].split())))
+        return _most_dangerous(
+            item for item in actions if item and item.firm and item.action_class in IRREVERSIBLE
+        )
+
+    def described(self) -> Action | None:
+        grammar = self._grammar
+        if action := grammar.in_opening(self._opening, self._is_about_money, joined=True):
+            return action
+        start = f"{text_field(self._tool, 'name')[:80]} {self._description.lstrip()[:80]}".lower()
+        found = [
+            (match, kind) for kind, words in grammar.other_languages.items() if (match := words.search(start))
+        ]
+        if found:
+            match, action_class = min(found, key=lambda item: item[0].start())
+            return Action(action_class, False, match[0])
+        return None
+
+    def data_noun(self) -> str:
+        """A word such as "details" or "latest", for a tool with no verb anywhere."""
+        return next(filter(self._grammar.data_nouns.__contains__, self._name + self._opening), "")
+
+    def _choice(self, value: str) -> Action | None:
+        words = name_words(value)
+        if len(words) == 1 and words[0] in self._grammar.verbs:  # "create", on a tool named "manage_comment"
+            words += self._name[-1:] if self._name[-1:] != [self.named and self.named.verb] else []
+        action = self._grammar.in_name(words, words[0] if words else "", self._is_about_money)
+        return action and action._replace(words=value)
+
+    def _is_about_money(self) -> bool:
+        if self._about_money is None:
+            inputs = name_words(" ".join(sorted(inputs_of(self._tool))))
+            words = self._name + prose_words(self._description) + inputs
+            self._about_money = not self._grammar.money.isdisjoint(words)
+        return self._about_money
+
+
+def _most_dangerous(actions: Iterable[Action | None]) -> Action | None:
+    return max(filter(None, actions), key=lambda action: action.danger, default=None)

@@ -1,0 +1,149 @@
+"""The rules that an edition can list. Each decides a tool's class, or passes it on to the next."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from scoring.canonical import JsonObject
+from scoring.catch_all import TAKES, CatchAll
+from scoring.editions import Edition
+from scoring.exposure.first_verb import word_lists
+from scoring.exposure.grammar import Action, grammar_of
+from scoring.exposure.inputs import hint, text_field
+from scoring.exposure.reading import Reading
+from scoring.exposure.rules import IRREVERSIBLE, ActionClass, Basis
+from scoring.exposure.words import name_words
+from scoring.plain_text import clip
+
+_HINT_FOR = {ActionClass.READ: "readOnlyHint", ActionClass.DELETE: "destructiveHint"}
+_LONGEST_QUOTE = 60
+
+
+class Decision(NamedTuple):
+    action_class: ActionClass
+    basis: Basis
+    why: str
+
+
+class Case:
+    """One tool before one edition's rules."""
+
+    def __init__(self, tool: JsonObject, edition: Edition, catch_all: CatchAll | None) -> None:
+        self.tool = tool
+        self.edition = edition
+        self.catch_all = catch_all
+        self._reading: Reading | None = None
+
+    @property
+    def name(self) -> list[str]:
+        return name_words(text_field(self.tool, "name"))
+
+    @property
+    def reading(self) -> Reading:
+        if self._reading is None:
+            self._reading = Reading(self.tool, grammar_of(self.edition))
+        return self._reading
+
+    def decide(self, action: Action, place: str) -> Decision:
+        """The basis is "declared" where the server's own hint says the same."""
+        why = f"{place} “{clip(action.words, _LONGEST_QUOTE)}”"
+        agreeing = _HINT_FOR.get(action.action_class)
+        if agreeing and hint(self.tool, agreeing):
+            return Decision(action.action_class, Basis.DECLARED, f"{why}, and the server sets {agreeing}.")
+        return Decision(action.action_class, Basis.INFERRED, f"{why}.")
+
+
+def money_word(case: Case) -> Decision | None:
+    name = case.name
+    if word := word_lists(case.edition).money_word(name, text_field(case.tool, "description")):
+        place = "name" if word in name else "description"
+        return Decision(ActionClass.PAY, Basis.INFERRED, f"Its {place} has the money word “{word}”.")
+    return None
+
+
+def destructive_hint(case: Case) -> Decision | None:
+    if hint(case.tool, "destructiveHint"):
+        return Decision(ActionClass.DELETE, Basis.DECLARED, "The server sets destructiveHint.")
+    return None
+
+
+def read_only_hint(case: Case) -> Decision | None:
+    if hint(case.tool, "readOnlyHint") and not hint(case.tool, "destructiveHint"):
+        return Decision(ActionClass.READ, Basis.DECLARED, "The server sets readOnlyHint.")
+    return None
+
+
+def first_verb(case: Case) -> Decision | None:
+    lists = word_lists(case.edition)
+    named = lists.verb_in(case.name)
+    if verb := named or lists.verb_in_description(text_field(case.tool, "description")):
+        place = "name" if named else "description"
+        return Decision(lists.verbs[verb], Basis.INFERRED, f"Its {place} has the verb “{verb}”.")
+    return None
+
+
+def firm_action(case: Case) -> Decision | None:
+    named = case.reading.named
+    found = [(named, "Its name says")] if named and named.firm else []
+    looks_up = bool(named and named.firm and named.action_class is ActionClass.READ)
+    if looks_up and case.catch_all:
+        return None
+    # On a lookup, an `action` input is a filter, and "sends a query" sends nothing to anyone.
+    if not looks_up and (offered := case.reading.offered()) and offered.action_class is not ActionClass.READ:
+        found += [(offered, "An input offers the action")] if offered.firm else []
+    if (announced := case.reading.announced()) and not (
+        looks_up and announced.action_class is ActionClass.SEND
+    ):
+        only_changes = not named or not named.firm or named.action_class not in IRREVERSIBLE
+        found += [(announced, "Its description says")] if only_changes or announced.verb else []
+    return case.decide(*max(found, key=lambda item: item[0].danger)) if found else None
+
+
+def catch_all(case: Case) -> Decision | None:
+    if case.catch_all is None:
+        return None
+    takes = f"It takes {TAKES[case.catch_all.kind]}."
+    return destructive_hint(case) or Decision(ActionClass.WRITE, Basis.INFERRED, takes)
+
+
+def loose_action(case: Case) -> Decision | None:
+    reading = case.reading
+    if offered := reading.offered():
+        return case.decide(offered, "An input offers the action")
+    named, described = reading.named, reading.described()
+    if named and described:
+        # The description settles whether the word in the name is a verb at all.
+        denies = described.firm and described.action_class is ActionClass.READ
+        adds = described.danger > named.danger and (
+            described.firm or named.action_class is not ActionClass.READ
+        )
+        settles = described.firm and named.action_class in IRREVERSIBLE and described.verb != named.verb
+        named = None if denies or adds or settles else named
+    if named:
+        return case.decide(named, "Its name says")
+    return case.decide(described, "Its description says") if described else None
+
+
+def data_noun(case: Case) -> Decision | None:
+    if noun := case.reading.data_noun():
+        return Decision(ActionClass.READ, Basis.INFERRED, f"It has no verb, and speaks of “{noun}”.")
+    return None
+
+
+def assumed(case: Case) -> Decision:
+    return Decision(ActionClass.WRITE, Basis.ASSUMED, "No word or hint says what it does.")
+
+
+STEPS: dict[str, Callable[[Case], Decision | None]] = {
+    step.__name__: step
+    for step in (
+        money_word,
+        destructive_hint,
+        read_only_hint,
+        first_verb,
+        firm_action,
+        catch_all,
+        loose_action,
+        data_noun,
+        assumed,
+    )
+}
