@@ -41,7 +41,10 @@ class ResourceMetadata(Details, frozen=True, tag="oauth.resource"):
 
 
 class AuthorizationServer(Details, frozen=True, tag="oauth.server"):
-    """Keyed by position among the advertised issuers: "" for the first, then "1", "2"."""
+    """Keyed by position among the advertised issuers: "" for the first, then "1", "2".
+
+    With no resource metadata, the endpoint's own origin stands as the issuer (revision 2025-03-26).
+    """
 
     advertised_issuer: str
     issuer: str
@@ -50,6 +53,7 @@ class AuthorizationServer(Details, frozen=True, tag="oauth.server"):
     scopes: tuple[str, ...] = ()
     grant_types: tuple[str, ...] = ()
     registration: Literal["client_id_document", "dynamic", "preregistered"] = "preregistered"
+    insecure_endpoints: tuple[str, ...] = ()  # the names of endpoints given as plain HTTP
     document: JsonObject = {}
 
 
@@ -60,6 +64,7 @@ class SecurityTxt(Details, frozen=True, tag="discovery.security_txt"):
     signed: bool = False
     canonical_mismatch: bool = False
     problems: tuple[str, ...] = ()
+    host: str = ""  # the host that was asked: the endpoint's, its registrable domain, or a configured one
 
 
 class ServerCard(Details, frozen=True, tag="discovery.card"):

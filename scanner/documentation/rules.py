@@ -1,0 +1,125 @@
+"""Runs the versioned phrase rules over a page's statements."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+import msgspec
+import re2
+
+from scanner.documentation.duration import longest_duration
+from scanner.documentation.markup import Block
+from scanner.documentation.statements import Statement, statements
+from scoring.editions import ruleset
+from scoring.evidence.publisher import Passage
+
+RULE_SET = "documentation-1"
+
+_TERM = re.compile(r"\{([a-z_]+)\}")
+_CLAUSE_BREAK = re.compile(r"; |, (?:but|and|so|while|whereas|although|though) | but ")
+
+
+class _Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    claim: str
+    description: str
+    all: tuple[str, ...]
+    nearby: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    unless_nearby: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    lifetime: bool = False
+
+
+class _RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    version: int
+    terms: dict[str, str]
+    hedges: dict[str, str]
+    rules: tuple[_Rule, ...]
+
+
+class PhraseRules:
+    def __init__(self, data: Mapping[str, object]) -> None:
+        self._set = msgspec.convert(data, _RuleSet)
+        self._compiled: dict[str, re2._Regexp] = {}
+        self.version = self._set.version
+
+    def passages(self, blocks: Sequence[Block]) -> tuple[Passage, ...]:
+        """One passage a claim: the first, or for a lifetime the longest."""
+        matches = [
+            (rule, passage)
+            for statement in statements(blocks)
+            for rule in self._set.rules
+            if (passage := self._match(rule, statement))
+        ]
+        standing = {rule.claim for rule, _ in matches if not rule.needs}
+        best: dict[str, Passage] = {}
+        for rule, passage in matches:
+            if rule.needs and standing.isdisjoint(rule.needs):
+                continue
+            kept = best.setdefault(passage.claim, passage)
+            if (passage.seconds or 0) > (kept.seconds or 0):
+                best[passage.claim] = passage
+        return tuple(best[claim] for claim in sorted(best))
+
+    def _match(self, rule: _Rule, statement: Statement) -> Passage | None:
+        if not self._has_all(rule.all, statement.text) or not self._has_all(rule.nearby, statement.nearby):
+            return None
+        text = self._without(rule.ignore, statement.text)
+        clauses = self._deciding_clauses(rule, statement.text)
+        hedges = self._set.hedges
+        if (
+            self._has_any(rule.unless, text)
+            or self._has_any(rule.unless_nearby, self._without(rule.ignore, statement.paragraph))
+            or self._has_any([hedges["negated"]], self._without(rule.ignore, clauses))
+            or self._has_any([hedges["recommended"]], text)
+            or self._has_any([hedges["planned"]], self._without(rule.ignore, statement.paragraph))
+            or self._has_any([hedges["planned"], hedges["recommended"], hedges["disowned"]], statement.above)
+        ):
+            return None
+        seconds = longest_duration(self._lifetime_text(statement.text, clauses)) if rule.lifetime else None
+        return Passage(rule.claim, rule.id, statement.quote, seconds)
+
+    def _deciding_clauses(self, rule: _Rule, text: str) -> str:
+        """The clause that meets the rule by itself, else the whole statement. A "not" elsewhere is harmless,
+        unless it takes the statement back: "..., but this is not enforced"."""
+        if self._has_any([self._set.hedges["retracted"]], text):
+            return text
+        return next((clause for clause in _CLAUSE_BREAK.split(text) if self._has_all(rule.all, clause)), text)
+
+    def _lifetime_text(self, text: str, clauses: str) -> str:
+        """Another clause may lengthen the lifetime ("but can be raised to a week"), unless it is a token's."""
+        return clauses if self._has_any(["{credential}|sessions?"], text) else text
+
+    def _has_all(self, patterns: Iterable[str], text: str) -> bool:
+        data = text.encode()
+        return all(self._pattern(pattern).search(data) for pattern in patterns)
+
+    def _has_any(self, patterns: Iterable[str], text: str) -> bool:
+        data = text.encode()
+        return any(self._pattern(pattern).search(data) for pattern in patterns)
+
+    def _without(self, patterns: Iterable[str], text: str) -> str:
+        data = text.encode()
+        for pattern in patterns:
+            data = self._pattern(pattern).sub(b" ~ ", data)
+        return data.decode(errors="replace")
+
+    def _pattern(self, source: str) -> "re2._Regexp":
+        if source not in self._compiled:
+            options = re2.Options()
+            options.never_capture = True
+            options.log_errors = False
+            # Not \b, which would fail before "--read-only" and "/revoke".
+            whole_words = rf"(?:^|\b|\W)(?:{self._expand(source)})(?:\b|$|\W)"
+            self._compiled[source] = re2.compile(whole_words.encode(), options)
+        return self._compiled[source]
+
+    def _expand(self, source: str) -> str:
+        return _TERM.sub(lambda term: f"(?:{self._expand(self._set.terms[term[1]])})", source)
+
+
+@cache
+def current_rules() -> PhraseRules:
+    return PhraseRules(ruleset(RULE_SET))
