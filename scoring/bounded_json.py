@@ -32,14 +32,16 @@ class JsonTooLarge(JsonError):
     """The text holds more values than the limit."""
 
 
-def parse(document: bytes | str, *, max_depth: int = limits.JSON_DEPTH) -> Any:
+def parse(
+    document: bytes | str, *, max_depth: int = limits.JSON_DEPTH, max_nodes: int = limits.JSON_NODES
+) -> Any:
     """Parse JSON. A value nested past `max_depth` is cut out; `was_cut` finds the entries that lost one."""
     text = document.decode("utf-8-sig", "replace") if isinstance(document, bytes) else document
     text = storable(text)
     if _SUSPECT_ESCAPE.search(text):
         text = _ESCAPES.sub(_storable_escape, text)
-    if text.count("[") + text.count("{") > max_depth or len(text) > limits.JSON_NODES:
-        text = _within_limits(text, max_depth)
+    if text.count("[") + text.count("{") > max_depth or len(text) > max_nodes:
+        text = _within_limits(text, max_depth, max_nodes)
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -65,14 +67,14 @@ def _storable_escape(match: re.Match[str]) -> str:
     return {"nul": r"\u2400", "lone": r"\ufffd"}.get(match.lastgroup or "", match[0])
 
 
-def _within_limits(text: str, max_depth: int) -> str:
+def _within_limits(text: str, max_depth: int, max_nodes: int) -> str:
     skeleton = _STRINGS.sub("", text)
     brackets = _NOT_BRACKETS.sub("", skeleton)
     if max(accumulate(map(_DEPTH_STEP.__getitem__, brackets)), default=0) > max_depth:
         text = _cut_deep_values(text, max_depth)
         skeleton = _STRINGS.sub("", text)
-    if sum(map(skeleton.count, ",[{")) > limits.JSON_NODES:
-        raise JsonTooLarge(f"more than {limits.JSON_NODES:,} JSON values")
+    if sum(map(skeleton.count, ",[{")) > max_nodes:
+        raise JsonTooLarge(f"more than {max_nodes:,} JSON values")
     return text
 
 

@@ -47,13 +47,17 @@ def upheld(findings: tuple[Finding, ...], dossier: Dossier) -> tuple[Finding, ..
     return tuple(item for item in findings if item.identity not in dismissed) if dismissed else findings
 
 
-def next_ageing(dossier: Dossier, edition: Edition, as_of: datetime) -> datetime | None:
-    """The next moment at which the evidence's age alone could change the result."""
+def next_ageing(inputs: Dossier, edition: Edition, as_of: datetime) -> datetime | None:
+    """The next moment at which the evidence's age alone could change the result.
+
+    Ages under a day concern the advisory source, whose outage must start no mass re-assessment.
+    """
     moments = (
         record.last_seen + timedelta(days=days)
-        for record in inputs_of(dossier, edition).evidence
+        for record in inputs.evidence
         if record.known
         for days in edition.text.ageing_days
+        if days >= 1
     )
     return min((moment for moment in moments if moment >= as_of), default=None)
 

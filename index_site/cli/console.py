@@ -23,7 +23,7 @@ class BadInput(Exception):
 
 def say(line: str = "") -> None:
     """One line of the result."""
-    print(visible(line))
+    print(visible(line), flush=True)
 
 
 def progress(line: str) -> None:

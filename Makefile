@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Flags for `mcp-index up` or pytest, as in: make run ARGS="--port 9000"
+ARGS ?=
+
+.PHONY: setup run test lint lock sandbox
+
+setup: .venv/.runtime sandbox
+
+run: setup
+	@exec $(BIN)/mcp-index up $(ARGS)
+
+test: .venv/.development sandbox
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11
+lock: .venv/.runtime
+	$(LOCK) pyproject.toml --all-extras -o requirements-dev.lock
+	$(LOCK) pyproject.toml -c requirements-dev.lock -o requirements.lock
+	$(LOCK) pyproject.toml -c requirements-dev.lock --extra provenance -o requirements-production.lock
+
+sandbox: .venv/.runtime
+	@$(BIN)/python -m index_site.sandbox_setup
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=/path/to/python")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
+.venv/.runtime: requirements.lock pyproject.toml | $(BIN)/python
+	@echo "Installing dependencies into .venv ..."
+	@$(INSTALL) --require-hashes -r requirements.lock
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/.development: requirements-dev.lock .venv/.runtime
+	@echo "Installing development tools into .venv ..."
+	@$(INSTALL) --require-hashes -r requirements-dev.lock
+	@touch $@

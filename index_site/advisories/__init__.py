@@ -1,0 +1,1 @@
+"""Advisory records, and matching them to components."""

@@ -1,0 +1,1 @@
+"""Assessments, the current standing of each component, and ranks."""

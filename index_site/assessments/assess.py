@@ -1,0 +1,169 @@
+"""Scores stored evidence, and appends an assessment wherever the result has changed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from msgspec.structs import replace
+
+from index_site.assessments.causes import causes_of
+from index_site.assessments.models import SUBMITTED, Assessment, Standing
+from index_site.assessments.ranks import request_ranks
+from index_site.assessments.standings import save_standings, standing_of
+from index_site.catalogue.models import Component, Link, Server
+from index_site.catalogue.signals import servers_changed
+from index_site.evidence.blobs import put_blobs
+from index_site.evidence.dossiers import StoredDossier, confirmed, load_dossiers
+from index_site.evidence.store import lock
+from scoring import methods
+from scoring.canonical import canonical_bytes, sha256_hex
+from scoring.editions import Edition, current_edition
+from scoring.evidence.dossier import Dossier
+from scoring.evidence.record import How
+from scoring.evidence.surface import Definitions
+from scoring.scorecard import Scorecard
+
+# Through an outage of a source, a result that only the outage would change is held, with a notice on its
+# page. After this long it is re-assessed as it stands.
+LONGEST_HOLD = timedelta(days=7)
+SOURCE_IS_FRESH_FOR = timedelta(hours=2)
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    component: Component
+    stored: StoredDossier
+    track: str
+    edition: Edition
+    inputs: Dossier
+    scorecard: Scorecard
+    document: bytes
+
+
+def assess(component: Component, at: datetime | None = None) -> list[Assessment]:
+    return assess_components([component.pk], at)
+
+
+@transaction.atomic(savepoint=False)
+def assess_components(
+    ids: Iterable[int], at: datetime | None = None, only: Sequence[str] = methods.METHODS
+) -> list[Assessment]:
+    """Bring a batch of components' standings up to date. Returns the assessments that were appended."""
+    components = lock(ids)
+    dossiers = load_dossiers(components)
+    as_of = at or timezone.now()
+    old = {(row.component_id, row.track): row for row in Standing.objects.filter(component__in=components)}
+    changed: list[_Outcome] = []
+    unchanged: list[Standing] = []
+    for component in components:
+        for outcome in _outcomes(component, dossiers[component.pk], only, as_of):
+            standing = old.get((component.pk, outcome.track))
+            if standing and (same := _still_stands(standing, outcome, as_of)) is not None:
+                _set_times(standing, outcome, as_of, confirmed_now=same)
+                unchanged.append(standing)
+            else:
+                changed.append(outcome)
+    _drop_withdrawn_submissions(old, dossiers)
+    assessments = _append(changed, old, as_of)
+    moved = []
+    for outcome, assessment in zip(changed, assessments, strict=True):
+        earlier = old.get((outcome.component.pk, outcome.track))
+        standing = standing_of(assessment, outcome.scorecard, outcome.edition, outcome.component, earlier)
+        standing.result_digest = sha256_hex(outcome.document)
+        _set_times(standing, outcome, as_of, confirmed_now=True)
+        moved.append(standing)
+    save_standings(moved, unchanged)
+    if moved:
+        request_ranks(moved)
+        links = Link.objects.filter(component_id__in={standing.component_id for standing in moved})
+        servers_changed.send(Server, server_ids=set(links.values_list("server_id", flat=True)))
+    return assessments
+
+
+def _outcomes(
+    component: Component, stored: StoredDossier, only: Sequence[str], as_of: datetime
+) -> Iterator[_Outcome]:
+    tracks = [(method, method, stored.dossier) for method in only]
+    if "exposure" in only and (submitted := stored.dossier.record(Definitions, How.SUBMITTED)):
+        tracks.append((SUBMITTED, "exposure", replace(stored.dossier, evidence=(submitted,))))
+    for track, method, dossier in tracks:
+        edition = current_edition(method)
+        inputs = methods.inputs_of(dossier, edition)
+        scorecard = methods.assess(inputs, edition, as_of)
+        yield _Outcome(component, stored, track, edition, inputs, scorecard, canonical_bytes(scorecard))
+
+
+def _stale_slots(outcome: _Outcome, as_of: datetime) -> dict[str, timedelta]:
+    ages = {item.slot: as_of - item.last_seen for item in outcome.inputs.evidence}
+    return {
+        slot: ages[slot] for slot in outcome.stored.followed & ages.keys() if ages[slot] > SOURCE_IS_FRESH_FOR
+    }
+
+
+def _still_stands(standing: Standing, outcome: _Outcome, as_of: datetime) -> bool | None:
+    """True when the result is the same, False when only a source's outage changes it, else None."""
+    if standing.result_digest == sha256_hex(outcome.document):
+        return True
+    stale = _stale_slots(outcome, as_of)
+    if not stale or max(stale.values()) > LONGEST_HOLD:
+        return None
+    refreshed = (confirmed(record, as_of) for record in outcome.inputs.evidence if record.slot in stale)
+    without_outage = methods.assess(outcome.inputs.with_records(*refreshed), outcome.edition, as_of)
+    return False if standing.result_digest == sha256_hex(canonical_bytes(without_outage)) else None
+
+
+def _set_times(standing: Standing, outcome: _Outcome, as_of: datetime, *, confirmed_now: bool) -> None:
+    if confirmed_now:
+        standing.confirmed_at = as_of
+        standing.awaits_source = bool(_stale_slots(outcome, as_of))
+    observed = (
+        record.last_seen
+        for record in outcome.inputs.evidence
+        if record.known and record.how is not How.REVIEWED and record.slot not in outcome.stored.followed
+    )
+    standing.evidence_at = max(observed, default=None)
+    ageing = methods.next_ageing(outcome.inputs, outcome.edition, as_of)
+    standing.review_at = ageing and ageing + timedelta(seconds=1)
+
+
+def _drop_withdrawn_submissions(
+    old: dict[tuple[int, str], Standing], dossiers: dict[int, StoredDossier]
+) -> None:
+    for (component_id, track), standing in old.items():
+        if track == SUBMITTED and not dossiers[component_id].dossier.record(Definitions, How.SUBMITTED):
+            standing.delete()
+
+
+def _append(
+    changed: list[_Outcome], old: dict[tuple[int, str], Standing], as_of: datetime
+) -> list[Assessment]:
+    if not changed:
+        return []
+    result_ids = put_blobs([outcome.document for outcome in changed])
+    assessments = [
+        Assessment(
+            component=outcome.component,
+            track=outcome.track,
+            method=outcome.edition.method,
+            edition=outcome.edition.id,
+            as_of=as_of,
+            cohort=outcome.component.cohort,
+            version=outcome.component.version,
+            score=outcome.scorecard.score,
+            band=outcome.scorecard.band or "",
+            inputs=[
+                [outcome.stored.evidence_ids[record.slot], record.last_seen.isoformat()]
+                for record in outcome.inputs.evidence
+            ],
+            corrections=[int(correction.id) for correction in outcome.inputs.corrections],
+            result_id=result_id,
+        )
+        for outcome, result_id in zip(changed, result_ids, strict=True)
+    ]
+    earlier = [old.get((item.component_id, item.track)) for item in assessments]
+    causes = causes_of(assessments, [standing.assessment_id if standing else None for standing in earlier])
+    for assessment, cause in zip(assessments, causes, strict=True):
+        assessment.cause = cause
+    return Assessment.objects.bulk_create(assessments)

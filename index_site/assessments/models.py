@@ -1,0 +1,120 @@
+from functools import cached_property
+
+import msgspec
+from django.db import models
+
+from index_site.append_only import AppendOnly
+from index_site.catalogue.models import Component
+from index_site.evidence.models import Blob
+from scoring.scorecard import Scorecard
+
+# A track is a method's name, or this: the Exposure of a submitted list, kept beside the observed one.
+SUBMITTED = "submitted"
+
+
+class Assessment(AppendOnly):
+    """A result, with the exact evidence that gave it. One is appended only when the result changes."""
+
+    class Cause(models.TextChoices):
+        FIRST = "first", "First assessment"
+        SERVER_CHANGED = "server_changed", "The server changed"
+        NEW_EVIDENCE = "new_evidence", "New evidence arrived"
+        EVIDENCE_AGED = "evidence_aged", "The evidence aged"
+        METHOD_CHANGED = "method_changed", "The method changed"
+        CORRECTION = "correction", "A correction"
+
+    component = models.ForeignKey(Component, models.PROTECT, related_name="assessments", db_index=False)
+    track = models.CharField(max_length=20)
+    method = models.CharField(max_length=20)
+    edition = models.CharField(max_length=40)
+    as_of = models.DateTimeField()
+    cohort = models.CharField(max_length=10)
+    version = models.CharField(max_length=255, blank=True)
+    score = models.SmallIntegerField(null=True)
+    band = models.CharField(max_length=20, blank=True)
+    cause = models.CharField(max_length=20, choices=Cause)
+    inputs = models.JSONField(help_text="Pairs of an evidence id and the confirmation time that was used.")
+    corrections = models.JSONField(default=list, help_text="Ids of the corrections in force.")
+    result = models.ForeignKey(Blob, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["component", "track", "-id"])]
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.edition} of component {self.component_id}"
+
+    def get_absolute_url(self) -> str:
+        return f"/assessments/{self.pk}/"
+
+    @cached_property
+    def scorecard(self) -> Scorecard:
+        return msgspec.json.decode(self.result.json, type=Scorecard)
+
+
+class Standing(models.Model):
+    """The current assessment of a component on one track, with what list pages need copied beside it."""
+
+    component = models.ForeignKey(Component, models.CASCADE, related_name="standings", db_index=False)
+    track = models.CharField(max_length=20)
+    assessment = models.ForeignKey(Assessment, models.PROTECT, related_name="+", db_index=False)
+    result_digest = models.CharField(max_length=64)
+    edition = models.CharField(max_length=40)
+    baseline = models.PositiveSmallIntegerField()
+    score = models.SmallIntegerField(null=True)
+    band = models.CharField(max_length=20, blank=True)
+    coverage = models.FloatField()
+    note = models.TextField(blank=True)
+    unranked = models.JSONField(default=list, help_text="The reasons.")
+    facts = models.JSONField(default=dict, help_text="The scorecard's facts, without the long ones.")
+    findings = models.JSONField(default=dict, help_text="The worst severity of each finding id.")
+    confirmed_at = models.DateTimeField(help_text="When the same result was last computed.")
+    evidence_at = models.DateTimeField(null=True, help_text="When its newest observation was last made.")
+    review_at = models.DateTimeField(null=True, help_text="When age alone could next change it.")
+    awaits_source = models.BooleanField(default=False, help_text="Assessed while a source was stale.")
+
+    cohort = models.CharField(max_length=10)
+    category = models.CharField(max_length=40, blank=True)
+    listed = models.BooleanField(default=True)
+    rankable = models.BooleanField()
+    order_first = models.FloatField()
+    order_second = models.FloatField()
+    rank = models.PositiveIntegerField(null=True, help_text="Empty until the next batch of ranks.")
+    earlier_rank = models.PositiveIntegerField(null=True)
+    earlier_baseline = models.PositiveSmallIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["component", "track"], name="one_standing_a_track")]
+        indexes = [
+            models.Index(
+                fields=["track", "cohort", "rankable", "order_first", "order_second", "component"],
+                condition=models.Q(listed=True),
+                name="standing_board",
+            ),
+            models.Index(
+                fields=[
+                    "track",
+                    "cohort",
+                    "category",
+                    "rankable",
+                    "order_first",
+                    "order_second",
+                    "component",
+                ],
+                condition=models.Q(listed=True),
+                name="standing_board_by_category",
+            ),
+            models.Index(fields=["review_at"], name="standing_review"),
+            models.Index(
+                fields=["component"], condition=models.Q(awaits_source=True), name="standing_awaits"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.track} of component {self.component_id}"
+
+    @property
+    def movement(self) -> int | None:
+        """Places gained since the last daily snapshot; None when the two ranks cannot be compared."""
+        if self.rank is None or self.earlier_rank is None or self.earlier_baseline != self.baseline:
+            return None
+        return self.earlier_rank - self.rank

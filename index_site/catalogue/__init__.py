@@ -1,0 +1,1 @@
+"""What is indexed: providers, servers, their components and releases."""

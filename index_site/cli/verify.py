@@ -1,0 +1,40 @@
+"""`mcp-index verify`: recompute a downloaded assessment."""
+
+import argparse
+import json
+
+from index_site.cli.console import BadInput, Exit, read_input, say, say_json
+from scoring import bounded_json, limits
+from scoring.bundle import BundleError, differences, read_bundle
+
+_LARGEST = 128 * limits.MIB
+# Definitions sit a few levels down in a bundle, and may be at the collection limit themselves.
+_DEPTH = limits.JSON_DEPTH + 16
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bundle", metavar="BUNDLE", help="the downloaded file; - is standard input")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    data = read_input(arguments.bundle, _LARGEST)
+    if len(data) > _LARGEST:
+        raise BadInput(f"{arguments.bundle} is over the limit of {_LARGEST // limits.MIB} MiB")
+    try:
+        text = data.decode(json.detect_encoding(data), "replace")
+        bundle = read_bundle(bounded_json.parse(text, max_depth=_DEPTH, max_nodes=8 * limits.JSON_NODES))
+        found = differences(bundle)
+    except (bounded_json.JsonError, BundleError) as error:
+        raise BadInput(f"{arguments.bundle}: {error}") from None
+    subject = f"{bundle.method.capitalize()} {bundle.edition} of {bundle.dossier.identifier}"
+    if arguments.json:
+        say_json({"schema": 1, "verified": not found, "score": bundle.result.score, "differences": found})
+    elif found:
+        say(f"Does not match: {subject}")
+        for difference in found:
+            say(f"  {difference}")
+    else:
+        score = "no score" if bundle.result.score is None else bundle.result.score
+        say(f"Verified: {subject} recomputes to {score}, as of {bundle.as_of:%Y-%m-%d %H:%M} UTC.")
+    return Exit.FAILED if found else Exit.DONE

@@ -1,0 +1,79 @@
+"""The whole index in one process: a web server thread, the workers, and progress on the terminal."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+
+import django
+import waitress
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.core.wsgi import get_wsgi_application
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from index_site.cli.console import BadInput, progress, say
+from scoring.canonical import sha256_hex
+
+_REPORT_SECONDS = 10
+_STOP_SECONDS = 10
+
+
+def serve(listener: socket.socket, address: str, *, scan: bool) -> None:
+    """Runs until Ctrl-C or SIGTERM."""
+    django.setup()
+    _prepare()
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    server = waitress.create_server(get_wsgi_application(), sockets=[listener], threads=6, ident="mcp-index")
+    threading.Thread(target=server.run, name="web", daemon=True).start()
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    say(f"MCP Index is at {address}/  (Ctrl-C stops it)")
+    progress(f"Its data is in {settings.DATA_DIR}")
+    if scan:
+        _work(stopping)
+    else:
+        stopping.wait()
+
+
+def _prepare() -> None:
+    from scanner.egress import EgressPolicy, SettingError
+
+    try:
+        EgressPolicy.from_environment()
+        call_command("migrate", interactive=False, verbosity=0)
+        call_command("load_catalogue", verbosity=0)
+    except (SettingError, CommandError) as error:
+        raise BadInput(str(error)) from None
+    except DatabaseError as error:
+        raise BadInput(f"cannot open the database: {error}") from None
+
+
+def _work(stopping: threading.Event) -> None:
+    from index_site.scans.conditions import prepare_to_scan
+    from index_site.work.embedded import EmbeddedWorkers
+    from index_site.work.progress import backlog
+
+    for notice in prepare_to_scan():
+        progress(notice)
+    # The data folder is locked to this process, so no living worker has this name.
+    place = f"{socket.gethostname()}:{settings.DATA_DIR}"
+    workers = EmbeddedWorkers(f"embedded:{sha256_hex(os.fsencode(place))[:16]}", stopping)
+    workers.start()
+    reported = None
+    while not stopping.wait(_REPORT_SECONDS):
+        try:
+            left = str(backlog())
+        except DatabaseError:
+            continue
+        finally:
+            connection.close()
+        if left != reported:
+            progress(f"To do: {left}" if left else "Everything is up to date. It is checked again daily.")
+            reported = left
+    progress("Stopping. Unfinished work resumes at the next start.")
+    if not workers.join(_STOP_SECONDS):
+        os._exit(0)  # children die with us, and the rows say what is left to do

@@ -1,0 +1,1 @@
+"""The evidence store: history that only grows, and what is current."""

@@ -1,0 +1,171 @@
+"""Keeps each complete surface's baseline, and records when a look differs from it."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+import msgspec
+from django.db.models import Max, Q, Sum
+
+from index_site.catalogue.models import Component
+from index_site.evidence import models
+from index_site.evidence.dossiers import load_records
+from index_site.evidence.store import Records, store
+from scoring import limits
+from scoring.canonical import canonical_bytes
+from scoring.changes import Change, Rank, comparable, compare, compare_documents
+from scoring.evidence.discovery import AuthorizationServer, ResourceMetadata, SecurityTxt, ServerCard
+from scoring.evidence.history import WINDOW_DAYS, ChangeHistory
+from scoring.evidence.record import Evidence, How, Observer, Reason
+from scoring.evidence.surface import Definitions, Handshake
+from scoring.plain_text import clip, storable
+
+LOOKS_TO_BE_VOLATILE = 5
+VOLATILE_QUOTA = 2 * limits.MIB  # of new definitions, before compression, in one window
+_WINDOW = timedelta(days=WINDOW_DAYS)
+_OBSERVED = (How.PUBLIC, How.SANDBOX, How.OWNER_TOKEN)
+_DOCUMENT_NAMES = {
+    ResourceMetadata.check_id(): "resource metadata",
+    AuthorizationServer.check_id(): "authorization server metadata",
+    SecurityTxt.check_id(): "security.txt",
+    ServerCard.check_id(): "server card",
+}
+_OVER_QUOTA = Reason(
+    "volatile",
+    "Its definitions change on every scan and have used up their storage quota, so the last stored ones are "
+    "shown. Take timestamps, counters and other changing values out of the definitions.",
+)
+
+
+def differences(before: Evidence[Any], after: Evidence[Any]) -> tuple[Change, ...]:
+    """The ranked differences between two records of one slot, where they are of like kind."""
+    if isinstance(before.found, Definitions) and isinstance(after.found, Definitions):
+        return compare(before.found, after.found) if comparable(before.found, after.found) else ()
+    if after.check not in _DOCUMENT_NAMES or not (before.known and after.known):
+        return ()
+    return compare_documents(_document(before), _document(after))
+
+
+def differences_of(change: models.Change) -> tuple[Change, ...]:
+    records = load_records([change.before_id, change.after_id])
+    return differences(records[change.before_id], records[change.after_id])
+
+
+def within_quota(component: Component, records: Records, at: datetime) -> Records:
+    """Past its quota, a volatile component's definitions are stored only for a change of the top rank."""
+    if not component.volatile:
+        return records
+    recent = component.changes.filter(observed_at__gt=at - _WINDOW)
+    used = recent.aggregate(total=Sum("stored_bytes"))["total"] or 0
+    if used <= VOLATILE_QUOTA:
+        return records
+    baselines = load_records(component.baselines.values_list("evidence_id", flat=True))
+    by_slot = {record.slot: record for record in baselines.values()}
+
+    def admitted(record: Evidence[Any]) -> Evidence[Any]:
+        baseline = by_slot.get(record.slot)
+        if not (baseline and isinstance(record.found, Definitions)):
+            return record
+        found = differences(baseline, record)
+        significant = bool(found) and found[0].rank is Rank.CAPABILITY and used <= 2 * VOLATILE_QUOTA
+        if significant or record.details == baseline.details:
+            return record
+        return Observer(record.subject, at, record.how).could_not_check(Definitions, _OVER_QUOTA)
+
+    return [admitted(record) for record in records]
+
+
+def track_changes(component: Component, records: Records, row_ids: dict[str, int], at: datetime) -> None:
+    """`row_ids` is what `store` returned for these records."""
+    surfaces = [record for record in records if record.slot in row_ids and _is_complete_surface(record)]
+    if not surfaces:
+        return
+    baselines = {row.slot: row for row in component.baselines.all()}
+    for record in surfaces:
+        version = _server_version(record, records)
+        baseline = baselines.get(record.slot)
+        if baseline is None:
+            baseline = component.baselines.create(
+                slot=record.slot,
+                evidence_id=row_ids[record.slot],
+                server_version=version,
+                observed_on=at.date(),
+            )
+        elif baseline.evidence_id != row_ids[record.slot] or isinstance(record.details, Definitions):
+            _advance(component, baseline, record, row_ids[record.slot], version, at)
+        if component.is_endpoint and isinstance(record.details, Definitions):
+            _store_history(component, baseline, record.how, at)
+
+
+def _is_complete_surface(record: Evidence[Any]) -> bool:
+    if isinstance(record.found, Definitions):
+        return record.found.complete and record.how in _OBSERVED and not record.key
+    return record.known and record.check in _DOCUMENT_NAMES
+
+
+def _document(record: Evidence[Any]) -> dict[str, object]:
+    if record.found is None:
+        return {}
+    plain = msgspec.to_builtins(record.found)
+    return {f"{_DOCUMENT_NAMES[record.check]} {record.key}".strip(): plain.get("document", plain)}
+
+
+def _server_version(record: Evidence[Any], records: Records) -> str:
+    handshakes = (item.found for item in records if item.how is record.how and item.key == record.key)
+    info = next((item.server_info for item in handshakes if isinstance(item, Handshake)), {})
+    return clip(storable(str(info.get("version", ""))), 200)
+
+
+def _advance(
+    component: Component,
+    baseline: models.Baseline,
+    record: Evidence[Any],
+    row_id: int,
+    version: str,
+    at: datetime,
+) -> None:
+    found: Sequence[Change] = ()
+    if baseline.evidence_id != row_id:
+        before = load_records([baseline.evidence_id])[baseline.evidence_id]
+        found = differences(before, record)
+    baseline.looks_changed = baseline.looks_changed + 1 if found else 0
+    is_definitions = isinstance(record.details, Definitions)
+    volatile = baseline.looks_changed >= LOOKS_TO_BE_VOLATILE
+    if is_definitions and component.is_endpoint and volatile != component.volatile:
+        component.volatile = volatile
+        component.save(update_fields=["volatile"])
+    if found:
+        component.changes.create(
+            surface=models.Change.Surface.DEFINITIONS if is_definitions else models.Change.Surface.DISCOVERY,
+            before_id=baseline.evidence_id,
+            after_id=row_id,
+            headline=storable(f"{clip(found[0].name, 80)}: {found[0].summary}".removeprefix(": ")),
+            rank=found[0].rank,
+            count=len(found),
+            breaking=any(change.breaking for change in found),
+            unversioned=component.is_endpoint
+            and version == baseline.server_version
+            and any(change.changes_meaning for change in found),
+            volatile=volatile and component.is_endpoint,
+            stored_bytes=len(canonical_bytes(record.details)),
+            observed_at=at,
+        )
+    if at.date() > baseline.observed_on:
+        baseline.days_observed, baseline.observed_on = baseline.days_observed + 1, at.date()
+    baseline.evidence_id, baseline.server_version = row_id, version
+    baseline.save()
+
+
+def _store_history(component: Component, baseline: models.Baseline, how: How, at: datetime) -> None:
+    recent = component.changes.filter(
+        surface=models.Change.Surface.DEFINITIONS, after__how=how, observed_at__gt=at - _WINDOW
+    ).aggregate(
+        broke=Max("observed_at", filter=Q(breaking=True)),
+        drifted=Max("observed_at", filter=Q(unversioned=True)),
+    )
+    history = ChangeHistory(
+        days_observed=min(baseline.days_observed, WINDOW_DAYS),
+        last_breaking_change=recent["broke"] and recent["broke"].date(),
+        last_unversioned_change=recent["drifted"] and recent["drifted"].date(),
+    )
+    store(component, [Observer(component.identifier, at, how).present(history)])

@@ -1,0 +1,139 @@
+"""Writes observations. Storage grows with change: seeing the same again only moves a time."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import msgspec
+from django.db import transaction
+from django.db.models import F
+
+from index_site.catalogue.models import Component
+from index_site.evidence import models
+from index_site.evidence.blobs import put_blobs
+from index_site.evidence.signals import evidence_appended
+from scoring.canonical import canonical_bytes
+from scoring.evidence.record import Details, Evidence, How, State
+from scoring.plain_text import storable
+
+Records = Sequence[Evidence[Any]]
+
+
+def lock(component_ids: Iterable[int]) -> list[Component]:
+    """The components, fresh, and held against other writers until the transaction ends."""
+    return list(Component.objects.select_for_update(no_key=True).filter(pk__in=component_ids).order_by("pk"))
+
+
+@transaction.atomic(savepoint=False)
+def store(
+    component: Component, records: Records, *, supersede: Collection[type[Details]] = (), follows: str = ""
+) -> dict[str, int]:
+    """Store one look at a component. Returns, by slot, the ids of the rows that now hold its records.
+
+    A record that could not check leaves a known one of the same subject in place, with its old date, unless
+    its kind is in `supersede`. `follows` names a source whose checkpoint keeps confirming these records.
+    """
+    lock([component.pk])
+    superseding = {kind.check_id() for kind in supersede}
+    latest = {record.slot: record for record in records}
+    rows = models.CurrentEvidence.objects.filter(component=component, slot__in=latest).annotate(
+        digest=F("evidence__content_digest"), state=F("evidence__state"), subject=F("evidence__subject")
+    )
+    current = {row.slot: row for row in rows}
+    placed: dict[str, int] = {}
+    touched: list[models.CurrentEvidence] = []
+    new: list[tuple[Evidence[Any], str]] = []
+    for slot, record in latest.items():
+        row, digest = current.get(slot), record.content_digest()
+        same_subject = row is not None and row.subject == record.subject
+        if row and same_subject and record.last_seen < row.confirmed_at:
+            continue
+        if row and row.digest == digest:
+            placed[slot] = row.evidence_id
+            touched.append(_pointer(component, record, row.evidence_id, follows))
+        elif (
+            row
+            and same_subject
+            and not record.known
+            and row.state != State.COULD_NOT_CHECK
+            and record.check not in superseding
+        ):
+            # No checkpoint may go on confirming a record that we just failed to confirm.
+            row.pk, row.problem, row.follows = None, _message(record), ""
+            touched.append(row)
+        else:
+            new.append((record, digest))
+    for (record, _), evidence_id in zip(new, _append(component, new), strict=True):
+        placed[record.slot] = evidence_id
+        touched.append(_pointer(component, record, evidence_id, follows))
+    models.CurrentEvidence.objects.bulk_create(
+        touched,
+        update_conflicts=True,
+        unique_fields=["component", "slot"],
+        update_fields=["evidence", "confirmed_at", "follows", "problem"],
+    )
+    if new:
+        evidence_appended.send(models.Evidence, component=component, records=[record for record, _ in new])
+    return placed
+
+
+def retire(
+    component: Component, kind: type[Details], *, how: How | None = None, keep_keys: Collection[str] = ()
+) -> int:
+    """Take a check's records out of the current dossier, and say how many. History keeps them."""
+    rows = models.CurrentEvidence.objects.filter(component=component, evidence__check_id=kind.check_id())
+    if how:
+        rows = rows.filter(evidence__how=how)
+    return rows.exclude(evidence__key__in=keep_keys).delete()[0]
+
+
+def retire_other_subjects(component: Component, subjects: Collection[str]) -> None:
+    """What was learnt about one release says nothing of the next."""
+    current = models.CurrentEvidence.objects.filter(component=component)
+    current.exclude(evidence__subject__in=[component.identifier, *subjects]).delete()
+
+
+def _message(record: Evidence[Any]) -> str:
+    return storable(record.reason.message) if record.reason else ""
+
+
+def _pointer(
+    component: Component, record: Evidence[Any], evidence_id: int, follows: str
+) -> models.CurrentEvidence:
+    return models.CurrentEvidence(
+        component=component,
+        slot=record.slot,
+        evidence_id=evidence_id,
+        confirmed_at=record.last_seen,
+        follows=follows if record.known else "",
+    )
+
+
+def _append(component: Component, new: list[tuple[Evidence[Any], str]]) -> list[int]:
+    if not new:
+        return []
+    blob_ids = iter(put_blobs([canonical_bytes(record.details) for record, _ in new if record.details]))
+    rows = [
+        models.Evidence(
+            component=component,
+            subject=record.subject,
+            check_id=record.check,
+            how=record.how,
+            key=record.key,
+            state=record.state,
+            details_id=next(blob_ids) if record.details else None,
+            reason_code=record.reason.code if record.reason else "",
+            reason=_message(record),
+            source=storable(record.source),
+            receipt=_storable_json(msgspec.to_builtins(record.receipt)),
+            content_digest=digest,
+            observed_at=record.observed_at,
+        )
+        for record, digest in new
+    ]
+    return [row.pk for row in models.Evidence.objects.bulk_create(rows)]
+
+
+def _storable_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _storable_json(item) for key, item in value.items()}
+    return storable(value) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Rankings within a cohort."""

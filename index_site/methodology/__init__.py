@@ -1,0 +1,1 @@
+"""Editions, the changelog and fix guides, as pages."""

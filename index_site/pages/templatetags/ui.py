@@ -1,0 +1,132 @@
+"""The filters and tags that every template has."""
+
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+from django import template
+from django.conf import settings
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from scoring.plain_text import visible
+
+register = template.Library()
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_TONES = {
+    "trust": {"high": "good", "medium": "warn", "low": "bad"},
+    "exposure": {"elevated": "warn", "high": "bad"},
+    "grade": {"a": "good", "b": "good", "c": "warn", "d": "bad", "f": "bad"},
+}
+_VERDICT_MARKS = {"pass": "✓", "partial": "◐", "fail": "✕", "unknown": "?", "not_applicable": "–"}
+
+
+class Scored(Protocol):
+    """A standing, an assessment or a scorecard."""
+
+    score: int | None
+    band: str | None
+
+
+@register.filter
+def plain(value: object) -> str:
+    """For all text from servers and users: invisible and bidirectional characters are spelt out."""
+    return visible(str(value))
+
+
+@register.filter
+def plain_lines(value: object) -> str:
+    return visible(str(value), keep_lines=True)
+
+
+@register.filter
+def words(code: object) -> str:
+    return str(code).replace("_", " ")
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+@register.filter
+@lru_cache(maxsize=4096)
+def markdown(text: str) -> SafeString:
+    """For our own prose only. Never for text from servers or users."""
+    return mark_safe(_MARKDOWN.render(text))
+
+
+@register.filter
+def inline_markdown(text: str) -> SafeString:
+    return mark_safe(_MARKDOWN.renderInline(text))
+
+
+@register.simple_tag
+def external_link(url: str, text: str = "") -> SafeString:
+    """A link to an address that a stranger chose. Anything but http(s) stays text."""
+    label = visible(text or url.removeprefix("https://"))
+    try:
+        is_web = urlsplit(url).scheme in ("http", "https") and visible(url) == url
+    except ValueError:
+        is_web = False
+    if not is_web:
+        return format_html("{}", label)
+    return format_html('<a href="{}" rel="nofollow ugc noopener">{}</a>', url, label)
+
+
+@register.filter
+def day(moment: date | None) -> str:
+    if not moment:
+        return ""
+    return format_html(
+        '<time datetime="{}">{}</time>', moment.isoformat()[:10], f"{moment.day} {moment:%b %Y}"
+    )
+
+
+@register.filter
+def minute(moment: datetime | None) -> str:
+    if not moment:
+        return ""
+    stamp = moment.isoformat(timespec="seconds")
+    return format_html('<time datetime="{}">{}</time>', stamp, f"{moment.day} {moment:%b %Y, %H:%M} UTC")
+
+
+@register.simple_tag
+def score(method: str, result: Scored | None, missing: str = "not checked") -> SafeString:
+    """A method's answer in one chip. No score looks like neither a good one nor a bad one."""
+    band = (result and result.band) or ""
+    if result is None or result.score is None:
+        return format_html('<span class="score unknown">{}</span>', band or missing)
+    facts: dict[str, Any] = getattr(result, "facts", {})
+    tone = _TONES.get(method, {}).get(band.lower(), "plain")
+    at_least = "≥\u2009" if method == "exposure" and facts.get("partial") else ""
+    chip = format_html('<span class="score {}"><b>{}{}</b> {}</span>', tone, at_least, result.score, band)
+    if method == "exposure" and facts.get("catch_all") is True:
+        return format_html('{} <span class="tag bad">catch-all</span>', chip)
+    return chip
+
+
+@register.simple_tag
+def verdict(state: str, label: str = "") -> SafeString:
+    """A check's state as a mark and a word, so that colour is never the only signal."""
+    return format_html(
+        '<span class="verdict {}"><span aria-hidden="true">{}</span>{}</span>',
+        state,
+        _VERDICT_MARKS[state],
+        label or words(state),
+    )
+
+
+@register.simple_tag
+def severity(level: str) -> SafeString:
+    tone = {"critical": "bad", "high": "bad", "medium": "warn"}.get(level, "")
+    return format_html('<span class="tag {}">{}</span>', tone, level)
+
+
+@register.simple_tag(takes_context=True)
+def absolute(context: template.Context, path: str = "") -> str:
+    request = context.get("request")
+    return str(settings.SITE_URL) + (path or (request.path if request else "/"))

@@ -1,0 +1,1 @@
+"""The jobs that collect evidence about components."""

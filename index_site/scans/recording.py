@@ -1,0 +1,121 @@
+"""Turns one look at a component into stored evidence, changes, liveness and assessments."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from msgspec.structs import replace
+
+from index_site.assessments.assess import assess
+from index_site.catalogue import models
+from index_site.catalogue.models import Component
+from index_site.evidence.changes import track_changes, within_quota
+from index_site.evidence.dossiers import load_dossier
+from index_site.evidence.liveness import record_day
+from index_site.evidence.store import Records, lock, retire, retire_other_subjects, store
+from scanner.packages.identity import PackageRef, ReleaseReading
+from scoring.evidence.discovery import AuthorizationServer, ResourceMetadata
+from scoring.evidence.endpoint import Outcome, Probe
+from scoring.evidence.package import Capture, Release, ReleaseStatus
+from scoring.evidence.record import Evidence, How, State
+from scoring.evidence.surface import PREVIOUS, Definitions, Handshake
+
+# Whether an outcome shows the host to be up. The others are failures on our side, and count for nothing.
+_HOST_IS_UP = {
+    Outcome.LISTED: True,
+    Outcome.PARTIAL: True,
+    Outcome.AUTH_REQUIRED: True,
+    Outcome.BLOCKED: True,
+    Outcome.NOT_MCP: True,
+    Outcome.TLS_FAILED: True,
+    Outcome.UNREACHABLE: False,
+}
+_KEPT_AS_PREVIOUS = {kind.check_id() for kind in (Capture, Handshake, Definitions)}
+
+
+@transaction.atomic
+def record_probe(component: Component, records: Records, at: datetime) -> Probe:
+    """One probe of an endpoint, anonymous or with its owner's token."""
+    (component,) = lock([component.pk])
+    record = next(item for item in records if isinstance(item.details, Probe))
+    probe: Probe = record.details  # type: ignore[assignment]
+    # A login wall is the server's own answer: tools that it once listed to anyone are now unknown.
+    supersede = (Handshake, Definitions) if probe.outcome is Outcome.AUTH_REQUIRED else ()
+    records = within_quota(component, records, at)
+    track_changes(component, records, store(component, records, supersede=supersede), at)
+    if any(item.known and item.check == ResourceMetadata.check_id() for item in records):
+        issuers = [item.key for item in records if item.check == AuthorizationServer.check_id()]
+        retire(component, AuthorizationServer, keep_keys=issuers)
+    if record.how is How.PUBLIC and probe.outcome in _HOST_IS_UP:
+        _reached(component, up=_HOST_IS_UP[probe.outcome], at=at)
+    assess(component, at)
+    return probe
+
+
+@transaction.atomic
+def record_release(component: Component, reading: ReleaseReading, others: Records, at: datetime) -> bool:
+    """One look at a package's registry. Says whether the release to assess has changed."""
+    (component,) = lock([component.pk])
+    record, release = reading.release, reading.release.found
+    is_new = release is not None and release.version != component.version
+    if release is None and component.version:
+        # With no release to name, the answer is about the one that we hold.
+        record = replace(
+            record, subject=PackageRef.from_purl(component.identifier).at(component.version).purl
+        )
+    if release:
+        _remember_release(component, release, reading)
+    if release and is_new:
+        _move_to(component, release)
+    store(component, [record, *others])
+    if record.known:
+        gone = record.state is State.ABSENT or (release and release.status is ReleaseStatus.UNPUBLISHED)
+        _reached(component, up=not gone, at=at)
+    assess(component, at)
+    return is_new
+
+
+@transaction.atomic
+def record_about_release(component: Component, version: str, records: Records, at: datetime) -> None:
+    """Slower work on one release: its tree, artifact or capture. It is dropped if a newer one has come."""
+    (component,) = lock([component.pk])
+    if component.version == version:
+        track_changes(component, records, store(component, records), at)
+        assess(component, at)
+
+
+def _reached(component: Component, *, up: bool, at: datetime) -> None:
+    component.checked_at = at
+    component.save(update_fields=["checked_at"])
+    record_day(component, up=up, at=at)
+
+
+def _remember_release(component: Component, release: Release, reading: ReleaseReading) -> None:
+    facts = {
+        "digest": release.digest,
+        "published_at": release.published_at,
+        "publication_dates": {version: at.isoformat() for version, at in reading.published.items()},
+    }
+    row, _ = models.Release.objects.get_or_create(
+        component=component, version=release.version, defaults=facts
+    )
+    if any(getattr(row, name) != value for name, value in facts.items()):
+        models.Release.objects.filter(pk=row.pk).update(**facts)
+
+
+def _move_to(component: Component, release: Release) -> None:
+    ref = PackageRef.of(release)
+    previous = ref.at(release.previous_version).purl if release.previous_version else ""
+    reusable: list[Evidence[Any]] = [
+        replace(record, key=PREVIOUS)
+        for record in load_dossier(component).dossier.evidence
+        if record.subject == previous
+        and record.known
+        and not record.key
+        and record.check in _KEPT_AS_PREVIOUS
+        if record.how in (How.SANDBOX, How.STATIC)
+    ]
+    retire_other_subjects(component, [ref.purl])
+    component.version = release.version
+    component.save(update_fields=["version"])
+    store(component, reusable)

@@ -1,0 +1,123 @@
+"""The site itself: apps, pages and their security."""
+
+from urllib.parse import urlsplit
+
+import environ
+
+from index_site.data_folder import IN_CHECKOUT, PACKAGE, data_folder, kept_secret
+
+env = environ.Env()
+
+DATA_DIR = data_folder()
+DATA_DIR.mkdir(parents=True, exist_ok=True)
+_ASSETS = PACKAGE.parent if IN_CHECKOUT else PACKAGE / "bundled"
+
+DEBUG = False
+SECRET_KEY = env.str("SECRET_KEY", "") or kept_secret(DATA_DIR / "secret-key")
+
+# The public address, for links in feeds, badges and mail.
+SITE_URL = env.str("INDEX_SITE_URL", "http://127.0.0.1:8000").rstrip("/")
+ALLOWED_HOSTS = [
+    urlsplit(SITE_URL).hostname,
+    "127.0.0.1",
+    "localhost",
+    *env.list("ALLOWED_HOSTS", default=[]),
+]
+CSRF_TRUSTED_ORIGINS = [SITE_URL]
+
+INSTALLED_APPS = [
+    "index_site.catalogue",
+    "index_site.evidence",
+    "index_site.assessments",
+    "index_site.work",
+    "index_site.scans",
+    "index_site.registry",
+    "index_site.advisories",
+    "index_site.replies",
+    "index_site.pages",
+    "index_site.servers",
+    "index_site.directory",
+    "index_site.leaderboards",
+    "index_site.methodology",
+    "index_site.checkup",
+    "index_site.api",
+    "index_site.syndication",
+    "index_site.operations",
+    "allauth",
+    "allauth.account",
+    "rest_framework",
+    "django_filters",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.sitemaps",
+    "django.contrib.staticfiles",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+
+ROOT_URLCONF = "index_site.urls"
+WSGI_APPLICATION = "index_site.wsgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "index_site.pages.templatetags.ui",
+            ],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+# Files are served from where they are installed, so there is no collectstatic step.
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 3600
+
+USE_I18N = False
+USE_TZ = True
+TIME_ZONE = "UTC"
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'none'"],
+        "style-src": ["'self'"],
+        "script-src": ["'self'"],
+        "connect-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+# A catalogue of one's own, in the format of scanner/starter/*.toml, in place of the starter catalogue.
+CATALOGUE_FILE = env.str("INDEX_CATALOGUE", "")

@@ -1,0 +1,46 @@
+"""The database, the cache, Celery and logging."""
+
+import sqlite3
+from typing import Any
+
+from index_site.settings.base import DATA_DIR, env
+
+REDIS_URL = env.str("REDIS_URL", "")
+
+
+def _sqlite() -> dict[str, Any]:
+    # Earlier releases of SQLite have a rare race that corrupts a WAL database with concurrent writers.
+    version = sqlite3.sqlite_version_info
+    wal_is_sound = version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
+    journal = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL" if wal_is_sound else ""
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "index.sqlite3",
+        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": journal},
+    }
+
+
+def _database() -> dict[str, Any]:
+    if not env.str("DATABASE_URL", ""):
+        return _sqlite()
+    database: dict[str, Any] = env.db("DATABASE_URL")
+    if "sqlite" in database["ENGINE"]:
+        return _sqlite() | {"NAME": database["NAME"]}
+    database["CONN_HEALTH_CHECKS"] = True
+    database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": env.int("INDEX_DB_POOL", 8)}
+    return database
+
+
+DATABASES = {"default": _database()}
+
+CELERY_BROKER_URL = REDIS_URL
+# How long moved scores gather before their board is ranked again.
+RANK_DELAY_SECONDS = env.int("INDEX_RANK_DELAY_SECONDS", 120 if REDIS_URL else 1)
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"index_site": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+}

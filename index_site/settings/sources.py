@@ -1,0 +1,1 @@
+"""The MCP Registry, advisories and the capture budget."""

@@ -1,0 +1,1 @@
+"""Feeds, badges and the dataset."""

@@ -1,0 +1,21 @@
+from django.contrib import admin
+from django.urls import include, path
+
+_APPS = (
+    "pages",
+    "directory",
+    "servers",
+    "leaderboards",
+    "methodology",
+    "advisories",
+    "replies",
+    "checkup",
+    "api",
+    "syndication",
+    "operations",
+)
+
+urlpatterns = [
+    *(path("", include(f"index_site.{app}.urls")) for app in _APPS),
+    path("admin/", admin.site.urls),
+]

@@ -1,0 +1,180 @@
+"""Claiming a job, running it under a lease, and finishing it exactly once."""
+
+import asyncio
+import logging
+import secrets
+import threading
+from collections import Counter
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from index_site.work.kinds import job_kinds
+from index_site.work.models import Job, Priority
+from index_site.work.schedule import next_turn
+from scoring.plain_text import clip, storable, visible
+
+LEASE = timedelta(seconds=90)
+RUNS_A_LANE = 2
+# A job that takes its worker down this many times in a row is put off, so that it cannot starve the rest.
+_MOST_LOST_RUNS = 3
+_LOST = "Its worker was lost in mid-run."
+_LONGEST_BACKOFF = timedelta(hours=12)
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class LeaseLost(Exception):
+    """Another run holds the job now, so this one must record nothing."""
+
+
+class Stopped(Exception):
+    """The worker is shutting down."""
+
+
+class Run:
+    """One claimed run of a job: what a job function is given."""
+
+    def __init__(self, job: Job, stopping: threading.Event | None = None) -> None:
+        self.job = job
+        self.kind = job_kinds()[job.kind]
+        self.key = job.key
+        self.finished = False
+        self._stopping = stopping or threading.Event()
+
+    def wait(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run a collector to its end, or cancel it when the worker stops."""
+        if not connection.in_atomic_block:
+            connection.close()  # a slow host must not hold one of the pool's connections
+        return asyncio.run(self._until_stopped(work))
+
+    def report(self, progress: str) -> None:
+        """Show how a long job is getting on. It is also where such a job learns that it must stop."""
+        if self._stopping.is_set():
+            raise Stopped
+        if not self._row.update(progress=storable(progress)):
+            raise LeaseLost
+        self.say(progress)
+
+    def say(self, message: str) -> None:
+        log.info("%s", visible(message), extra={"job": str(self.job)})
+
+    @contextmanager
+    def finishing(self, *, again_at: datetime | None = None, repeat: bool = True) -> Iterator[None]:
+        """The transaction in which a job stores its results. They and its completion commit together."""
+        with transaction.atomic():
+            if not self._row.exists():
+                raise LeaseLost
+            yield
+            now = timezone.now()
+            if again_at is None and repeat and self.kind.every:
+                every = self.kind.every
+                again_at = now + every if self.kind.singleton else next_turn(self.key, every, now)
+            if not self._release(again_at, attempts=0, error="", finished_at=now, progress=""):
+                raise LeaseLost
+        self.finished = True
+
+    def renew(self) -> None:
+        now = timezone.now()
+        if self.job.started_at and now - self.job.started_at < self.kind.longest:
+            self._row.update(due_at=now + LEASE)
+
+    def execute(self) -> None:
+        try:
+            if self.job.attempts > _MOST_LOST_RUNS and self.job.error == _LOST:
+                self._put_off(f"{_LOST} It is put off after {self.job.attempts - 1} tries.")
+                return
+            self.kind.function(self)
+            if not self.finished:
+                with self.finishing():
+                    pass
+        except LeaseLost:
+            log.warning("%s was taken over by another worker", self.job)
+        except Stopped:
+            self._row.update(lease="", due_at=self.job.started_at, attempts=F("attempts") - 1, error="")
+        except Exception as error:
+            log.exception("%s failed", self.job)
+            self._put_off(f"{type(error).__name__}: {error}")
+
+    @property
+    def _row(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, lease=self.job.lease)
+
+    def _put_off(self, error: str) -> None:
+        backoff = timedelta(seconds=30 * 4 ** min(self.job.attempts - 1, 8))
+        due = timezone.now() + min(backoff, self.kind.every or _LONGEST_BACKOFF, _LONGEST_BACKOFF)
+        self._row.update(lease="", due_at=due, again_at=None, error=clip(storable(error), 500))
+
+    def _release(self, due: datetime | None, **fields: object) -> bool:
+        held = self._row.select_for_update().first()
+        if held is None:
+            return False
+        if held.again_at is None and self.kind.every:
+            fields["priority"] = max(held.priority, Priority.ROUTINE)
+        due = min(filter(None, (due, held.again_at)), default=None)
+        return bool(self._row.update(lease="", due_at=due, again_at=None, **fields))
+
+    async def _until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+        task = asyncio.ensure_future(work)
+        while not task.done():
+            if self._stopping.is_set():
+                task.cancel()
+                await asyncio.gather(task, return_exceptions=True)
+                raise Stopped
+            await asyncio.wait([task], timeout=0.25)
+        if self._stopping.is_set():
+            # Ctrl-C reaches our child processes too, and their death is no evidence about anyone.
+            raise Stopped
+        return task.result()
+
+
+def claim(queue: str, worker: str, limit: int = 1) -> list[Job]:
+    """Lease up to `limit` due jobs, most urgent first. Two workers never get the same one."""
+    now = timezone.now()
+    kinds = [kind for kind in job_kinds().values() if kind.queue == queue]
+    names = [kind.name for kind in kinds if kind.may_start is None or kind.may_start()]
+    if any(kind.may_start for kind in kinds):
+        limit = 1  # each start may be the one that uses up a budget
+    queued = Job.objects.filter(queue=queue)
+    lanes = Counter(queued.exclude(lease="").filter(due_at__gt=now).values_list("lane", flat=True))
+    claimed: list[Job] = []
+    for priority in Priority:
+        due = queued.filter(priority=priority, due_at__lte=now, kind__in=names).order_by("due_at", "pk")
+        while len(claimed) < limit:
+            full = [lane for lane, running in lanes.items() if lane and running >= RUNS_A_LANE]
+            candidates = list(due.exclude(lane__in=full)[: limit - len(claimed)])
+            if not candidates:
+                break
+            for job in candidates:
+                if (not job.lane or lanes[job.lane] < RUNS_A_LANE) and _lease(job, worker, now):
+                    lanes[job.lane] += 1
+                    claimed.append(job)
+    return claimed
+
+
+def release_leases(worker: str) -> None:
+    """Make due at once what a worker known to be dead still holds."""
+    held = Job.objects.filter(worker=worker).exclude(lease="")
+    held.update(lease="", due_at=F("started_at") - timedelta(days=1), error=_LOST)
+
+
+def _lease(job: Job, worker: str, now: datetime) -> bool:
+    fields = {
+        "lease": secrets.token_hex(16),
+        "worker": worker,
+        "due_at": now + LEASE,
+        "started_at": now,
+        "attempts": min(job.attempts + 1, 1000),
+        "error": _LOST if job.lease else job.error,
+    }
+    if not Job.objects.filter(pk=job.pk, lease=job.lease, due_at=job.due_at).update(**fields):
+        return False
+    for name, value in fields.items():
+        setattr(job, name, value)
+    return True

@@ -1,0 +1,69 @@
+"""The claim loop that both embedded mode and Celery run."""
+
+import logging
+import threading
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from index_site.work.runs import LEASE, Run, claim
+
+_POLL_SECONDS = 1.0
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    """Runs the jobs of one queue, `threads` at a time."""
+
+    def __init__(self, queue: str, name: str, threads: int, stopping: threading.Event | None = None) -> None:
+        self.queue = queue
+        self.name = name
+        self.threads = threads
+        self.stopping = stopping or threading.Event()
+        self._running: dict[Future[None], Run] = {}
+        self._renewed = time.monotonic()
+
+    def work(self, *, claim_for: float | None = None) -> int:
+        """Work until stopped. With `claim_for`, end once nothing is due or that many seconds have passed.
+
+        Returns how many jobs were run.
+        """
+        deadline = None if claim_for is None else time.monotonic() + claim_for
+        started = 0
+        with ThreadPoolExecutor(self.threads, thread_name_prefix=self.queue) as pool:
+            while True:
+                claiming = not self.stopping.is_set() and (deadline is None or time.monotonic() < deadline)
+                for run in self._tend(claiming):
+                    self._running[pool.submit(_execute, run)] = run
+                    started += 1
+                if self._running:
+                    for done in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                        del self._running[done]
+                elif deadline is not None or self.stopping.wait(_POLL_SECONDS):
+                    return started
+
+    def _tend(self, claiming: bool) -> list[Run]:
+        """Renew our leases and claim what there is room for. A database restart only delays this."""
+        try:
+            if time.monotonic() - self._renewed > LEASE.total_seconds() / 4:
+                for run in self._running.values():
+                    run.renew()
+                self._renewed = time.monotonic()
+            room = self.threads - len(self._running) if claiming else 0
+            return [Run(job, self.stopping) for job in claim(self.queue, self.name, room)] if room else []
+        except DatabaseError as error:
+            log.warning("the %s queue cannot reach the database: %s", self.queue, error)
+            return []
+        finally:
+            connection.close()
+
+
+def _execute(run: Run) -> None:
+    try:
+        run.execute()
+    except DatabaseError as error:
+        log.warning("%s will run again when its lease ends: %s", run.job, error)
+    finally:
+        connection.close()

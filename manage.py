@@ -1,0 +1,7 @@
+#!/usr/bin/env python
+import sys
+
+from index_site.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main(["manage", *sys.argv[1:]]))
