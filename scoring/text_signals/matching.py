@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from scoring.plain_text import storable
 from scoring.text_signals.rules import Compiled, Phrase, Rule
 
-_SENTENCE_END = re.compile(rb"[.!?]\s|\n\s*\n|\n\s*[-*]\s")
+_SENTENCE_END = re.compile(rb"(?<!e\.g)(?<!i\.e)(?<!z\.b)[.!?]\s|\n\s*\n|\n\s*[-*]\s")
 _LEADING = b" \t\r\n.,;:!?*-"
 _CONTEXT_BYTES = 240
 # Past this many excused matches of one phrase in one text, the next is reported, which bounds the work.
