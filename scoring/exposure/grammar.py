@@ -73,6 +73,7 @@ class Grammar:
         self.report_nouns = _nouns(words.report_nouns)
         self.data_nouns = _nouns(words.data_nouns) | self.report_nouns
         self.unsent = _nouns(words.unsent)
+        self.undoing = frozenset(words.undoing.split())
         self.lead_in = re.compile(words.lead_in)
         self.statements = {kind: re.compile(pattern) for kind, pattern in words.statements.items()}
         self.other_languages = {kind: re.compile(pattern) for kind, pattern in words.other_languages.items()}
@@ -90,11 +91,16 @@ class Grammar:
         verb = None if position is None else self.verbs[words[position]]
         if verb is None or self._may_be_a_noun(verb, described_verb):
             subject = self._phrase(words, 0)
-            if subject and subject[-1] in self.report_nouns:
+            doubtful = verb and (verb.strength is Strength.NOUN or verb.base in self.money_verbs)
+            if len(subject) > bool(verb) and subject[-1] in (
+                self.data_nouns if doubtful else self.report_nouns
+            ):
                 return Action(ActionClass.READ, False, subject[-1])
         if position is None or verb is None:
             return None
         action = self._action(verb, self._phrase(words, position + 1), words[:position], about_money)
+        if verb.strength is Strength.NOUN and action.action_class is ActionClass.WRITE:
+            return None
         opens_name = position == 0 and verb.strength is Strength.LOOSE
         if action.action_class in IRREVERSIBLE and (opens_name or verb.base == described_verb):
             action = action._replace(firm=True)
@@ -105,7 +111,7 @@ class Grammar:
             verb = self.prose_verbs.get(word)
             if verb is None or (position and verb.strength is not Strength.FIRM):
                 continue
-            if position and verb.action_class in IRREVERSIBLE and word != verb.base and position > 1:
+            if position > 1 and verb.action_class in IRREVERSIBLE and word != verb.base:
                 continue  # as in "the latest replies"
             following = words[position + 1 : position + 2]
             if verb.strength is Strength.NOUN and word == verb.base and self.fillers.isdisjoint(following):
@@ -134,7 +140,7 @@ class Grammar:
                 return position
             if word == described_verb and verb.action_class in IRREVERSIBLE:
                 return position
-            if verb.strength > strength:
+            if verb.strength > strength or word == described_verb:
                 best, strength = position, verb.strength
         return best
 

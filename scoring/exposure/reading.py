@@ -37,13 +37,15 @@ class Reading:
 
     def announced(self) -> Action | None:
         """An irreversible action that the description opens with, or states in so many words."""
+        if self.named and self.named.verb in self._grammar.undoing:
+            return None  # "unpin" is a write, even when it is described as removing a pin
         actions = []
         if self._opening_verb:
             actions.append(self._grammar.in_opening(self._opening, self._is_about_money, joined=False))
         if not (self.named and self.named.action_class is ActionClass.READ):
-            text = self._description.lower()
+            name, text = " ".join(self._name), self._description.lower()
             for action_class, pattern in self._grammar.statements.items():
-                if statement := pattern.search(text):
+                if statement := pattern.search(name) or pattern.search(text):
                     actions.append(Action(action_class, True, " ".join(statement[0].split())))
         return _most_dangerous(
             item for item in actions if item and item.firm and item.action_class in IRREVERSIBLE

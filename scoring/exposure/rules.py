@@ -80,6 +80,7 @@ class Vocabulary(_Strict, frozen=True):
     prepositions: str = ""
     fillers: str = ""
     unsent: str = ""
+    undoing: str = ""
     action_inputs: str = ""
     pairings: tuple[Pairing, ...] = ()
     lead_in: str = "(?!)"

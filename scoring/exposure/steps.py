@@ -10,7 +10,7 @@ from scoring.exposure.first_verb import word_lists
 from scoring.exposure.grammar import Action, grammar_of
 from scoring.exposure.inputs import hint, text_field
 from scoring.exposure.reading import Reading
-from scoring.exposure.rules import IRREVERSIBLE, ActionClass, Basis
+from scoring.exposure.rules import ActionClass, Basis
 from scoring.exposure.words import name_words
 from scoring.plain_text import clip
 
@@ -93,8 +93,7 @@ def firm_action(case: Case) -> Decision | None:
     if (announced := case.reading.announced()) and not (
         looks_up and announced.action_class is ActionClass.SEND
     ):
-        only_changes = not named or not named.firm or named.action_class not in IRREVERSIBLE
-        found += [(announced, "Its description says")] if only_changes or announced.verb else []
+        found.append((announced, "Its description says"))
     return case.decide(*max(found, key=lambda item: item[0].danger)) if found else None
 
 
@@ -116,7 +115,7 @@ def loose_action(case: Case) -> Decision | None:
         adds = described.danger > named.danger and (
             described.firm or named.action_class is not ActionClass.READ
         )
-        settles = described.firm and named.action_class in IRREVERSIBLE and described.verb != named.verb
+        settles = described.firm and named.action_class in (ActionClass.SEND, ActionClass.PAY)
         named = None if denies or adds or settles else named
     if named:
         return case.decide(named, "Its name says")

@@ -1,0 +1,105 @@
+"""Exposure and findings as the commands show them, as JSON and as text."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from index_site.cli.console import say
+from scoring.canonical import JsonObject
+from scoring.catch_all import TAKES
+from scoring.exposure.facts import Facts, ToolFacts, facts_of
+from scoring.exposure.rules import DANGER
+from scoring.findings import title_of
+from scoring.plain_text import clip, visible
+from scoring.scorecard import Finding, Scorecard
+
+SCHEMA = 1
+_NAME_COLUMN = 44
+_LONGEST_VALUE = 120
+
+
+def merged_findings(*groups: Iterable[Finding]) -> list[Finding]:
+    """Worst first, and each once, though several methods report it."""
+    distinct = {finding.identity: finding for group in reversed(groups) for finding in group}
+    return sorted(
+        distinct.values(), key=lambda finding: (finding.severity.order, finding.id, finding.tool or "")
+    )
+
+
+def report_json(exposure: Scorecard, findings: Iterable[Finding]) -> JsonObject:
+    facts = facts_of(exposure)
+    summary = {
+        "edition": exposure.edition,
+        "score": exposure.score,
+        "band": exposure.band,
+        "mass": facts.mass,
+        "partial": facts.partial,
+    }
+    return {
+        "schema": SCHEMA,
+        "exposure": None if exposure.score is None else summary,
+        "tools": [
+            {"name": tool.name, "class": tool.action_class, "basis": tool.basis, "catch_all": tool.catch_all}
+            for tool in facts.tools
+        ],
+        "findings": [
+            {"id": finding.id, "severity": finding.severity, "tool": finding.tool, "details": finding.details}
+            for finding in findings
+        ],
+    }
+
+
+def say_exposure(exposure: Scorecard) -> None:
+    if exposure.score is None:
+        say(f"Exposure: no score. {exposure.note}")
+        return
+    facts = facts_of(exposure)
+    floor = "at least " if facts.partial else ""
+    band = (exposure.band or "").capitalize()
+    say(f"Exposure: {floor}{exposure.score} of 100, {band} (mass {facts.mass:g}, edition {exposure.edition})")
+    say("  Higher means that the tools could do more. It is not a verdict on the server.")
+    if exposure.note:
+        say(f"  {exposure.note}")
+    say(f"  Catch-all execution: {_catch_all(facts)}")
+
+
+def say_tools(exposure: Scorecard) -> None:
+    """The most dangerous first, after a blank line; nothing when there is no list."""
+    if exposure.score is None:
+        return
+    facts = facts_of(exposure)
+    counts = ", ".join(f"{count} {kind}" for kind, count in reversed(facts.counts.items()) if count)
+    say()
+    say(f"Tools ({len(facts.tools)}): {counts or 'the list is empty'}")
+    width = min(_NAME_COLUMN, max((len(_name(tool)) for tool in facts.tools), default=0))
+    for tool in sorted(facts.tools, key=lambda tool: (not tool.catch_all, -DANGER[tool.action_class])):
+        flag = "Catch-all. " if tool.catch_all else ""
+        say(f"  {_name(tool):<{width}}  {tool.action_class:<6}  {tool.basis:<9}  {flag}{tool.why}")
+
+
+def say_findings(findings: Sequence[Finding]) -> None:
+    """After a blank line. Takes them in the order of `merged_findings`."""
+    say()
+    say(f"Findings ({len(findings)})" if findings else "Findings: none")
+    for (severity, finding_id), alike in groupby(
+        findings, key=lambda finding: (finding.severity, finding.id)
+    ):
+        say(f"  [{severity}] {title_of(finding_id)} ({finding_id})")
+        for finding in alike:
+            details = "; ".join(
+                f"{key.replace('_', ' ')}: {clip(str(value), _LONGEST_VALUE)}"
+                for key, value in finding.details.items()
+                if value not in (None, "", [], (), {})
+            )
+            if line := "  ".join(filter(None, [clip(finding.tool or "", _LONGEST_VALUE), details])):
+                say(f"      {line}")
+
+
+def _name(tool: ToolFacts) -> str:
+    return visible(clip(tool.name, _LONGEST_VALUE))
+
+
+def _catch_all(facts: Facts) -> str:
+    if facts.catch_all is None:
+        return "unknown; this list cannot rule it out"
+    kinds = sorted({TAKES[tool.catch_all_kind] for tool in facts.tools if tool.catch_all_kind})
+    return f"YES, it takes {' and '.join(kinds)}" if facts.catch_all else "none found"
