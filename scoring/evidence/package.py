@@ -39,6 +39,8 @@ class Release(Details, frozen=True, tag="package.release"):
     previous_version: str = ""
     first_release: bool = False
     newest_published_at: datetime | None = None
+    superseded: bool = False  # an install that names no version gets a later release
+    runtime_required: str = ""  # npm's `engines.node`, or Python's `Requires-Python`
 
 
 class Dependency(Frozen, frozen=True):
@@ -71,3 +73,4 @@ class Capture(Details, frozen=True, tag="package.capture"):
     lock_sha256: str = ""
     runtime: str = ""
     stderr_tail: str = ""
+    resolved_as_of: datetime | None = None  # set when it ran with the dependencies of an earlier date
