@@ -85,9 +85,9 @@ async def fetch_increment(
     ]
     if len(urls) > MOST_CHANGES:
         raise ReloadNeeded(f"more than {MOST_CHANGES:,} records changed")
-    records, skipped, missing = await fetch_records(client, urls)
-    if any(url.startswith(f"{folder}/") for url in missing):
-        raise ReloadNeeded("a changed record is not where it was listed")
+    records, skipped, lost = await fetch_records(client, urls)
+    if any(url.startswith(f"{folder}/") for url in lost):
+        raise ReloadNeeded("a changed record could not be had on its own")
     advanced = msgspec.structs.replace(
         checkpoint,
         source=f"{folder}/modified_id.csv",

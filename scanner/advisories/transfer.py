@@ -48,10 +48,10 @@ def malformed(what: str) -> SourceError:
 async def fetch_records(
     client: Client, urls: Sequence[str]
 ) -> tuple[list[AdvisoryRecord], list[Skipped], list[str]]:
-    """The records, the entries skipped, and the URLs that answered 404."""
+    """The records, the entries skipped, and the URLs that gave no record."""
     records: list[AdvisoryRecord] = []
     skipped: list[Skipped] = []
-    missing: list[str] = []
+    lost: list[str] = []
 
     async def fetch(url: str) -> None:
         with as_source_error():
@@ -59,10 +59,13 @@ async def fetch_records(
                 "GET", url, max_bytes=RECORD_BYTES, seconds=REQUEST_SECONDS, retries=RETRIES
             )
         if reply.status == 404:
-            missing.append(url)
+            lost.append(url)
             return
         require_success(reply.status)
-        for item in read_document(url.rpartition("/")[2], reply.body):
+        items = read_document(url.rpartition("/")[2], reply.body)
+        if all(isinstance(item, Skipped) for item in items):
+            lost.append(url)
+        for item in items:
             if isinstance(item, Skipped):
                 skipped.append(item)
             else:
@@ -73,4 +76,4 @@ async def fetch_records(
         for outcome in outcomes:
             if outcome is not None:
                 raise outcome
-    return sorted(records, key=lambda record: record.id), skipped, missing
+    return sorted(records, key=lambda record: record.id), skipped, lost

@@ -19,7 +19,7 @@ _BUILD_SERVICES = (GITHUB_ACTIONS, "https://gitlab.com", "https://oidc.circleci.
 
 
 class Signer(NamedTuple):
-    """From the certificate, where the build service vouches for it. A statement's own claims are free text."""
+    """From the certificate, where the build service vouches for it. A statement is free text."""
 
     issuer: str
     repository: str
@@ -73,7 +73,7 @@ def judge(payload: bytes, signer: Signer, release: Release, repository: Reposito
         repository=built_in,
         matches_stated_repository=matches,
         workflow=clip(storable(signer.workflow), 300),
-        explanation=f"The signature holds for this release's digest. It was made in {built_in}, {endings[matches]}.",
+        explanation=f"This release's digest was signed in {built_in}, {endings[matches]}.",
     )
 
 
