@@ -98,7 +98,7 @@ def score_list(
         unranked=(_PARTIAL,) if partial else (),
         order=(exposure.mass, 0.0),
         findings=tuple(replace(finding, evidence=(slot,) if slot else ()) for finding in findings),
-        facts=msgspec.to_builtins(facts),
+        facts=_as_json(facts),
     )
 
 
@@ -136,6 +136,11 @@ def _why_no_list(record: Evidence[Definitions] | None) -> str:
     return "The server did not list its tools."
 
 
+def _as_json(facts: Facts) -> JsonObject:
+    """With lists for tuples, so that a stored scorecard equals a fresh one."""
+    return msgspec.json.decode(msgspec.json.encode(facts), type=JsonObject)
+
+
 def _no_score(edition: Edition, why: str) -> Scorecard:
     return Scorecard(
         method=edition.method,
@@ -143,5 +148,5 @@ def _no_score(edition: Edition, why: str) -> Scorecard:
         score=None,
         note=f"No tool list. {why}",
         unranked=("There is no tool list.",),
-        facts=msgspec.to_builtins(Facts()),
+        facts=_as_json(Facts()),
     )

@@ -27,7 +27,7 @@ class Reading:
         self.named = grammar.in_name(self._name, self._opening_verb, self._is_about_money)
 
     def offered(self) -> Action | None:
-        """The most dangerous choice of an input such as `action`, whether enumerated or quoted in its text."""
+        """The most dangerous choice of an input such as `action`, enumerated or quoted in its text."""
         values: list[str] = []
         for key, schema in inputs_of(self._tool).items():
             if key.lower() in self._grammar.action_inputs:

@@ -25,9 +25,9 @@ _HTTP_HEAD = re.compile(
     rf"(?:^[ \t]*+|(?<=[\]}}])){_STATUS}[^\n\"]*+$(?:\n[ \t]*+(?!data:)[\w-]++:[^\n]*+)*+", re.MULTILINE
 )
 _SSE_DATA = re.compile(r"^[ \t]*+data:", re.MULTILINE)
-_SSE_OTHER_LINE = re.compile(r"^(?![ \t]*+(?:data:|[\[{]))[^\n]++", re.MULTILINE)
+_SSE_OTHER_LINE = re.compile(r"^(?![ \t]*+(?:data:(?! ?\[DONE\])|[\[{]))[^\n]++", re.MULTILINE)
 _SSE_EVENT = re.compile(r"^[ \t]*+data:(?:[^\n]|\n(?![ \t]*+$))*+", re.MULTILINE)
-_SSE_JSON_DATA = re.compile(r"[ \t]*+data:\s*+(?!\[DONE\])[\[{]")
+_SSE_JSON_DATA = re.compile(r"^[ \t]*+data:[ \t]*+[\[{]", re.MULTILINE)
 _STRINGS_AND_BRACKETS = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[{]++|[\]}]++', re.DOTALL)
 _VISIBLE = re.compile(r"\S")
 
@@ -75,9 +75,10 @@ def _only_fenced_replies(text: str) -> str:
 
 
 def _event_data(event: re.Match[str]) -> str:
-    if not _SSE_JSON_DATA.match(event[0]):  # the legacy transport's "endpoint" event, or a keep-alive
-        return _blank(event[0])
-    return _SSE_DATA.sub(lambda field: _blank(field[0]), event[0])
+    # Data that is not JSON is the legacy transport's "endpoint" event, or a keep-alive.
+    json_data = _SSE_JSON_DATA.search(event[0])
+    start = json_data.start() if json_data else len(event[0])
+    return _blank(event[0][:start]) + _SSE_DATA.sub(lambda field: _blank(field[0]), event[0][start:])
 
 
 def _document_spans(text: str) -> Iterator[tuple[int, int]]:
