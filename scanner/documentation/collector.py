@@ -30,7 +30,7 @@ def read_text(
         return observer.could_not_check(Documentation, TOO_LONG, key=key, source=source)
     if not text.strip():
         return observer.absent(Documentation, _EMPTY, key=key, source=source)
-    return _matched(observer, read_markdown(text), key, source, receipt)
+    return _matched(observer, read_markdown(text), key, source, receipt, readme=True)
 
 
 async def fetch_pages(
@@ -52,12 +52,12 @@ async def fetch_pages(
 
 
 def _matched(
-    observer: Observer, page: Page, key: str, source: str, receipt: Receipt | None
+    observer: Observer, page: Page, key: str, source: str, receipt: Receipt | None, *, readme: bool = False
 ) -> Evidence[Documentation]:
     if sum(1 + sum(map(block.text.count, (". ", "! ", "? "))) for block in page.blocks) > SENTENCES:
         return observer.could_not_check(Documentation, TOO_LONG, key=key, source=source)
     rules = current_rules()
-    passages = rules.passages(page.blocks)
+    passages = rules.passages(page.blocks, readme=readme)
     if receipt and passages:
         quotes = " … ".join(dict.fromkeys(passage.text for passage in passages))
         receipt = msgspec.structs.replace(receipt, passage=clip(quotes, 600))

@@ -56,7 +56,7 @@ def read_html(html: str) -> Page:
 
 
 def read_markdown(text: str) -> Page:
-    """Also reads plain text and reStructuredText, whose prose is Markdown's once code and titles are mapped."""
+    """Also reads plain text, and reStructuredText once its code and titles are mapped."""
     text = storable(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") + "\n"
     text = _REST_LITERAL.sub("\n\n", _REST_NOT_PROSE.sub("\n", text))
     text = _REST_UNDERLINE.sub(_markdown_title, text)

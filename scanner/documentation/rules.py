@@ -9,7 +9,7 @@ import re2
 
 from scanner.documentation.duration import longest_duration
 from scanner.documentation.markup import Block
-from scanner.documentation.statements import Statement, statements
+from scanner.documentation.statements import Statement, normalise, statements
 from scoring.editions import ruleset
 from scoring.evidence.publisher import Passage
 
@@ -28,6 +28,7 @@ class _Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ignore: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     unless_nearby: tuple[str, ...] = ()
+    unless_in_readme: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     lifetime: bool = False
 
@@ -45,12 +46,14 @@ class PhraseRules:
         self._compiled: dict[str, re2._Regexp] = {}
         self.version = self._set.version
 
-    def passages(self, blocks: Sequence[Block]) -> tuple[Passage, ...]:
+    def passages(self, blocks: Sequence[Block], *, readme: bool = False) -> tuple[Passage, ...]:
         """One passage a claim: the first, or for a lifetime the longest."""
+        whole = normalise(" ; ".join(block.text for block in blocks)) if readme else ""
+        rules = [rule for rule in self._set.rules if not self._has_any(rule.unless_in_readme, whole)]
         matches = [
             (rule, passage)
             for statement in statements(blocks)
-            for rule in self._set.rules
+            for rule in rules
             if (passage := self._match(rule, statement))
         ]
         standing = {rule.claim for rule, _ in matches if not rule.needs}
@@ -89,7 +92,7 @@ class PhraseRules:
         return next((clause for clause in _CLAUSE_BREAK.split(text) if self._has_all(rule.all, clause)), text)
 
     def _lifetime_text(self, text: str, clauses: str) -> str:
-        """Another clause may lengthen the lifetime ("but can be raised to a week"), unless it is a token's."""
+        """Another clause may lengthen it ("but can be raised to a week"), unless it is about a token."""
         return clauses if self._has_any(["{credential}|sessions?"], text) else text
 
     def _has_all(self, patterns: Iterable[str], text: str) -> bool:
