@@ -45,12 +45,10 @@ class Export:
         watermarks: dict[str, datetime] = {}
         written: dict[str, datetime] = {}
         for item, written_at in self._items():
-            if isinstance(item, AdvisoryRecord) and item.modified:
-                for ecosystem, _ in item.keys:
-                    watermarks[ecosystem] = max(item.modified, watermarks.get(ecosystem, item.modified))
-                    written[ecosystem] = max(written_at, written.get(ecosystem, written_at))
+            if isinstance(item, AdvisoryRecord) and item.modified and (name := _only_ecosystem(item)):
+                watermarks[name] = max(item.modified, watermarks.get(name, item.modified))
+                written[name] = max(written_at, written.get(name, written_at))
             yield item
-        # One ecosystem's export also holds records that name packages of others, but not all of theirs.
         covered = sorted(watermarks.keys() & {self._ecosystem} if self._ecosystem else watermarks)
         if not covered:
             raise SourceError(
@@ -77,6 +75,12 @@ class Export:
 def local_path() -> Path | None:
     setting = os.environ.get("INDEX_OSV_PATH", "").strip()
     return Path(setting).expanduser() if setting else None
+
+
+def _only_ecosystem(record: AdvisoryRecord) -> str:
+    """A record on several ecosystems is in the export of each, so it shows that none of them is here."""
+    ecosystems = {entry.ecosystem for entry in record.affected}
+    return ecosystems.pop() if len(ecosystems) == 1 else ""
 
 
 def _files(path: Path) -> Iterator[Path]:

@@ -170,7 +170,9 @@ def _each_once(tree: Tree | None) -> Iterator[Dependency]:
 
 
 def _entries(group: list[AdvisoryRecord]) -> list[Affected]:
-    return [entry for record in group for entry in record.affected]
+    """An entry that names commits alone gives way to an alias that names versions."""
+    entries = [entry for record in group for entry in record.affected]
+    return [entry for entry in entries if entry.ranges or entry.versions] or entries
 
 
 def _affecting(group: list[AdvisoryRecord], package: Dependency, *, in_dependency: bool) -> AdvisoryMatch:

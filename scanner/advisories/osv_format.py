@@ -109,7 +109,7 @@ def _record(document: _Document) -> AdvisoryRecord:
         affected=tuple(
             _affected(entry, entry.package, _rating(entry.severity or document.severity, label))
             for entry in document.affected or ()
-            if entry.package and entry.package.ecosystem.lower() in _PURL_TYPES
+            if entry.package and entry.package.ecosystem.strip().lower() in _PURL_TYPES
         ),
     )
     return msgspec.structs.replace(record, revision=digest(record), modified=parse_time(document.modified))
@@ -127,7 +127,7 @@ def _rating(severities: list[_Severity] | None, label: str) -> Rating:
 
 
 def _key(package: _Package) -> tuple[str, str]:
-    return package_key(_PURL_TYPES[package.ecosystem.lower()], package.name.strip())
+    return package_key(_PURL_TYPES[package.ecosystem.strip().lower()], package.name.strip())
 
 
 def _affected(entry: _Affected, package: _Package, rating: Rating) -> Affected:

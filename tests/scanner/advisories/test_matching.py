@@ -97,6 +97,12 @@ def test_aliases_merge_transitively_in_any_order():
     assert (found.severity, found.fixed_in, found.disclosed_at.month) == ("high", "1.4.0", 2)
 
 
+def test_an_alias_that_names_only_commits_leaves_the_decision_to_the_others():
+    commits = advisory("PYSEC-1", "server", kind="GIT", introduced="0", fixed="1d365e17", aliases=["GHSA-1"])
+    assert match("1.3.0", commits).found.undecided == ("server@1.3.0",)
+    assert match("1.3.0", commits, FLAW).found.undecided == ()
+
+
 def test_related_advisories_stay_apart():
     assert len(match("1.1.0", FLAW, {**FLAW, "id": "GHSA-2", "related": ["GHSA-1"]}).found.matches) == 2
 

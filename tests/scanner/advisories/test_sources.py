@@ -24,6 +24,8 @@ DOCUMENTS = [
     advisory("GHSA-open", "server", introduced="0", fixed="1.2.0"),
     advisory("GHSA-deep", "deep", introduced="0", fixed="1.0.1"),
 ]
+IN_TWO_ECOSYSTEMS = advisory("GHSA-both", "a", introduced="0")
+IN_TWO_ECOSYSTEMS["affected"] += advisory("", "a", ecosystem="PyPI", introduced="0")["affected"]
 EXPECTED = [("GHSA-old", False), ("GHSA-open", True), ("GHSA-deep", True)]
 
 
@@ -64,9 +66,7 @@ def outline(evidence):
 
 
 async def test_an_export_gives_its_checkpoint_only_once_read(osv, client, tmp_path):
-    both = advisory("GHSA-both", "a", introduced="0")
-    both["affected"] += advisory("", "a", ecosystem="PyPI", introduced="0")["affected"]
-    osv.put(both, advisory("GHSA-bad", "b", events=[{"fixed": "1.0.0"}]))
+    osv.put(IN_TWO_ECOSYSTEMS, advisory("GHSA-bad", "b", events=[{"fixed": "1.0.0"}]))
     export = await bulk.download_export(client, "npm", tmp_path, NOW)
     next(iter(export))
     with pytest.raises(SourceError, match="not read to its end"):
@@ -202,7 +202,7 @@ async def test_a_folder_and_a_zip_agree_with_the_api(osv, client, from_path, tmp
 
 async def test_a_local_copy_is_as_old_as_its_files_and_covers_only_its_ecosystems(from_path, tmp_path):
     path, copied_at = tmp_path / "all.zip", NOW - timedelta(days=40)
-    path.write_bytes(zipped(DOCUMENTS))
+    path.write_bytes(zipped([*DOCUMENTS, IN_TWO_ECOSYSTEMS]))
     os.utime(path, (copied_at.timestamp(),) * 2)
     assert (await from_path(path)).last_seen == copied_at
     assert not (await from_path(path, Release("pypi", "server", "1.0"), None)).known
