@@ -1,0 +1,18 @@
+"""Runs a package once, with no network and no credentials, to read what it offers."""
+
+from scanner.sandbox.bubblewrap import SandboxLimits
+from scanner.sandbox.reasons import OUR_CODES, TRANSIENT_CODES
+from scanner.sandbox.run import capture, capture_key
+from scanner.sandbox.status import SandboxStatus, sandbox_status
+from scanner.sandbox.workspace import clean_leftovers
+
+__all__ = [
+    "OUR_CODES",
+    "TRANSIENT_CODES",
+    "SandboxLimits",
+    "SandboxStatus",
+    "capture",
+    "capture_key",
+    "clean_leftovers",
+    "sandbox_status",
+]
