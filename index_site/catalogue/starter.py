@@ -9,7 +9,6 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
-from index_site.catalogue.identity import endpoint_identifier
 from index_site.catalogue.models import Component, Link, Provider, Server
 from index_site.catalogue.signals import servers_changed
 from index_site.evidence.models import Source
@@ -18,6 +17,7 @@ from index_site.scans.enrolment import enrol_components, scan_soon
 from index_site.work.models import Priority
 from scanner.starter import REVIEWED_AT, Entry, parse_entries, starter_entries
 from scoring.canonical import digest
+from scoring.endpoint_url import endpoint_identifier
 from scoring.evidence.publisher import Attribution
 from scoring.evidence.record import How, Observer
 

@@ -33,12 +33,15 @@ _HOST_IS_UP = {
 _KEPT_AS_PREVIOUS = {kind.check_id() for kind in (Capture, Handshake, Definitions)}
 
 
+def probe_record(records: Records) -> tuple[Evidence[Any], Probe]:
+    return next((record, record.details) for record in records if isinstance(record.details, Probe))
+
+
 @transaction.atomic
-def record_probe(component: Component, records: Records, at: datetime) -> Probe:
+def record_probe(component: Component, records: Records, at: datetime) -> None:
     """One probe of an endpoint, anonymous or with its owner's token."""
     (component,) = lock([component.pk])
-    record = next(item for item in records if isinstance(item.details, Probe))
-    probe: Probe = record.details  # type: ignore[assignment]
+    record, probe = probe_record(records)
     # A login wall is the server's own answer: tools that it once listed to anyone are now unknown.
     supersede = (Handshake, Definitions) if probe.outcome is Outcome.AUTH_REQUIRED else ()
     records = within_quota(component, records, at)
@@ -49,7 +52,6 @@ def record_probe(component: Component, records: Records, at: datetime) -> Probe:
     if record.how is How.PUBLIC and probe.outcome in _HOST_IS_UP:
         _reached(component, up=_HOST_IS_UP[probe.outcome], at=at)
     assess(component, at)
-    return probe
 
 
 @transaction.atomic
@@ -80,7 +82,9 @@ def record_about_release(component: Component, version: str, records: Records, a
     """Slower work on one release: its tree, artifact or capture. It is dropped if a newer one has come."""
     (component,) = lock([component.pk])
     if component.version == version:
-        track_changes(component, records, store(component, records), at)
+        # A capture is only made when the stored one no longer applies, so even a failed one replaces it.
+        supersede = (Capture, Handshake, Definitions) if any(r.how is How.SANDBOX for r in records) else ()
+        track_changes(component, records, store(component, records, supersede=supersede), at)
         assess(component, at)
 
 

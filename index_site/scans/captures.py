@@ -1,0 +1,104 @@
+"""Sandbox captures. One is reused until its release or its recipe changes."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from index_site.catalogue.models import Component
+from index_site.scans import network
+from index_site.scans.conditions import why_no_sandbox, work_dir
+from index_site.scans.recording import record_about_release
+from index_site.scans.releases import CurrentRelease, current_release
+from index_site.work.kinds import job_kind
+from index_site.work.models import Priority, Queue
+from index_site.work.runs import Run
+from index_site.work.schedule import schedule
+from scanner import sandbox, survey
+from scanner.packages.identity import PackageRef
+from scanner.packages.tree import resolve_tree
+from scoring.evidence.dossier import Dossier
+from scoring.evidence.package import Capture, Recipe, Release
+from scoring.evidence.record import Reason
+from scoring.evidence.supply_chain import Advisories
+from scoring.evidence.surface import PREVIOUS, Definitions
+
+_LONGEST = timedelta(minutes=20)
+
+
+def request_captures(component: Component, dossier: Dossier, priority: Priority) -> None:
+    """Schedule what is missing: the release's capture, or once that has worked, the previous release's."""
+    recipe, release = component.launch_recipe, dossier.found(Release)
+    if _is_due(dossier, recipe, ""):
+        schedule("capture", component.pk, priority=priority)
+    elif (
+        release and release.previous_version and dossier.found(Capture) and _is_due(dossier, recipe, PREVIOUS)
+    ):
+        schedule("capture_previous", component.pk, priority=Priority(min(priority + 1, Priority.BACKGROUND)))
+
+
+@job_kind("capture", Queue.SANDBOX, longest=_LONGEST)
+def capture(run: Run) -> None:
+    found = current_release(run.key)
+    if found is None or not _is_due(found.dossier, found.component.launch_recipe, ""):
+        return
+    at, recipe = timezone.now(), found.component.launch_recipe
+    records = _capture(run, found, at)
+    with run.finishing():
+        record_about_release(found.component, found.release.version, records, at)
+        latest = current_release(run.key)
+        if latest and (latest.dossier.found(Capture) or latest.component.launch_recipe != recipe):
+            request_captures(latest.component, latest.dossier, Priority(run.job.priority))
+    listed = next(record for record in records if record.check == Definitions.check_id())
+    outcome = (
+        f"{len(listed.found.tools.entries)} tools"
+        if listed.found
+        else listed.reason and listed.reason.message
+    )
+    run.say(f"{found.component.label} {found.release.version}: {outcome}")
+
+
+@job_kind("capture_previous", Queue.SANDBOX, longest=_LONGEST)
+def capture_previous(run: Run) -> None:
+    found = current_release(run.key)
+    if found is None or not found.release.previous_version:
+        return
+    at, recipe = timezone.now(), found.component.launch_recipe
+    if not _is_due(found.dossier, recipe, PREVIOUS):
+        return
+    if reason := _why_not(found, previous=True):
+        ref = PackageRef.of(found.release).at(found.release.previous_version)
+        records = survey.not_captured(ref, recipe, at, reason, key=PREVIOUS)
+    else:
+        look = survey.capture_previous(network.site_egress(), found.release, recipe, at, work_dir=work_dir())
+        records = run.wait(look)
+    with run.finishing():
+        record_about_release(found.component, found.release.version, records, at)
+
+
+def _capture(run: Run, found: CurrentRelease, at: datetime) -> survey.Records:
+    component, _, release = found
+    egress, recipe = network.site_egress(), component.launch_recipe
+    if not (reason := _why_not(found)):
+        # The tree is stored first, so that advisories are matched against it before any of it is installed.
+        resolution = run.wait(resolve_tree(egress, release, at, work_dir=work_dir()))
+        record_about_release(component, release.version, [resolution.evidence], at)
+        if not (reason := _why_not(current_release(run.key) or found)):
+            return list(
+                run.wait(
+                    sandbox.capture(egress, release, recipe, at, work_dir=work_dir(), resolution=resolution)
+                )
+            )
+    return survey.not_captured(PackageRef.of(release), recipe, at, reason)
+
+
+def _why_not(found: CurrentRelease, *, previous: bool = False) -> Reason | None:
+    cohort, advisories = found.dossier.cohort, found.dossier.found(Advisories)
+    return survey.why_not_capture(found.release, cohort, advisories, previous=previous) or why_no_sandbox()
+
+
+def _is_due(dossier: Dossier, recipe: Recipe, key: str) -> bool:
+    record = dossier.record(Capture, key=key)
+    if record is None or record.details is None or record.details.recipe != recipe:
+        return True
+    worth_retrying = sandbox.TRANSIENT_CODES | sandbox.OUR_CODES | {"malware", "no_network", "rate_limited"}
+    return record.reason is not None and record.reason.code in worth_retrying

@@ -1,0 +1,78 @@
+"""The daily look at a hosted endpoint."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from index_site.catalogue.models import Component
+from index_site.evidence.store import retire
+from index_site.scans import network
+from index_site.scans.enrolment import DAY, lane_of
+from index_site.scans.recording import probe_record, record_probe
+from index_site.work.kinds import job_kind
+from index_site.work.models import Queue
+from index_site.work.runs import Run
+from index_site.work.schedule import next_turn
+from scanner.attribution import attribute_by_page
+from scanner.documentation import fetch_pages
+from scanner.egress import Egress, NotChecked
+from scanner.probe import probe_endpoint
+from scoring.evidence.endpoint import Outcome, Probe
+from scoring.evidence.publisher import Documentation
+from scoring.evidence.record import Evidence, Observer, Reason
+from scoring.evidence.surface import Definitions, Handshake
+
+# A second look the same day tells a blip from a day down, and makes up for a failure of ours.
+_TRY_AGAIN = {Outcome.UNREACHABLE: timedelta(hours=8), Outcome.SCANNER_ERROR: timedelta(hours=1)}
+_OUR_OUTAGE = Reason("no_network", "No host was answering us, so the fault is probably ours.")
+
+
+@job_kind("probe", Queue.NETWORK, every=DAY)
+def probe(run: Run) -> None:
+    component = Component.objects.select_related("server__provider").filter(pk=run.key, listed=True).first()
+    if component is None:
+        with run.finishing(repeat=False):
+            return
+    at = timezone.now()
+    records = _unless_our_outage(component, run.wait(_look(network.site_egress(), component, at)), at)
+    record, result = probe_record(records)
+    retry = _TRY_AGAIN.get(result.outcome)
+    with run.finishing(again_at=retry and min(at + retry, next_turn(run.key, DAY, at))):
+        retire(component, Documentation, keep_keys=component.documentation_urls)
+        record_probe(component, records, at)
+    if not (record.reason and record.reason.code == NotChecked.code):
+        run.say(f"{component.label}: {result.outcome.replace('_', ' ')}")
+
+
+async def _look(egress: Egress, component: Component, at: datetime) -> list[Evidence[Any]]:
+    url = component.identifier
+    records: list[Evidence[Any]] = list(await probe_endpoint(egress, url, at))
+    if component.documentation_urls or component.attribution_page:
+        observer = Observer(url, at)
+        async with egress.client() as client:
+            records += await fetch_pages(client, observer, component.documentation_urls)
+            if page := component.attribution_page:
+                records.append(
+                    await attribute_by_page(client, observer, component.server.provider.name, page, url)
+                )
+    return records
+
+
+def _unless_our_outage(
+    component: Component, records: list[Evidence[Any]], at: datetime
+) -> list[Evidence[Any]]:
+    record, result = probe_record(records)
+    if result.outcome is not Outcome.UNREACHABLE:
+        if record.known:
+            network.note_answer(at)
+        return records
+    if not network.silence_is_ours(lane_of(component), at):
+        return records
+    observer = Observer(component.identifier, at)
+    failure = Probe(Outcome.SCANNER_ERROR, _OUR_OUTAGE.message)
+    return [
+        observer.could_not_check(Probe, _OUR_OUTAGE, details=failure),
+        observer.could_not_check(Handshake, _OUR_OUTAGE),
+        observer.could_not_check(Definitions, _OUR_OUTAGE),
+    ]

@@ -1,0 +1,110 @@
+"""The daily look at a package's registry, and the slower work that a release then needs."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from index_site.catalogue.models import Component
+from index_site.evidence.dossiers import load_dossier
+from index_site.evidence.store import retire
+from index_site.scans import network
+from index_site.scans.captures import request_captures
+from index_site.scans.conditions import work_dir
+from index_site.scans.enrolment import DAY
+from index_site.scans.recording import record_about_release, record_release
+from index_site.scans.releases import current_release
+from index_site.work.kinds import job_kind
+from index_site.work.models import Priority, Queue
+from index_site.work.runs import Run
+from index_site.work.schedule import next_turn, schedule
+from scanner.packages.identity import PackageRef
+from scanner.packages.tree import resolve_tree
+from scanner.sandbox import OUR_CODES, TRANSIENT_CODES
+from scanner.survey import ARTIFACT_README, inspect_release, survey_release
+from scoring.evidence.artifact import ArtifactIntegrity, SourceAnalysis
+from scoring.evidence.dossier import Dossier
+from scoring.evidence.package import Tree
+from scoring.evidence.publisher import Documentation
+from scoring.evidence.surface import PREVIOUS
+
+# Just under a week, so that the daily look finds them due before a seven-day limit on their age.
+_TREE_LASTS = _INSPECTION_LASTS = timedelta(days=5, hours=12)
+_RETRY_AFTER_FAILURE = timedelta(hours=1)
+_LASTING_FAILURES = ("unsupported", "not_checked")
+
+
+@job_kind("release", Queue.NETWORK, every=DAY)
+def read_release(run: Run) -> None:
+    component = Component.objects.filter(pk=run.key, listed=True).first()
+    if component is None:
+        with run.finishing(repeat=False):
+            return
+    at = timezone.now()
+    ref = PackageRef.from_purl(component.identifier).at(component.pinned_version)
+    pages = component.documentation_urls
+    survey = survey_release(
+        network.site_egress(), ref, at, expected_sha256=component.expected_sha256, pages=pages
+    )
+    reading, others = run.wait(survey)
+    record, again_at = reading.release, None
+    if not record.known and record.reason and record.reason.code not in _LASTING_FAILURES:
+        again_at = min(at + _RETRY_AFTER_FAILURE, next_turn(run.key, DAY, at))
+    with run.finishing(again_at=again_at):
+        retire(component, Documentation, keep_keys=["readme", ARTIFACT_README, *pages])
+        is_update = record_release(component, reading, others, at) and bool(component.version)
+        if record.found:
+            urgency = Priority(min(run.job.priority, Priority.CHANGED if is_update else Priority.ROUTINE))
+            _request_slower_work(component, urgency, at)
+    outcome = f"release {record.found.version}" if record.found else record.reason and record.reason.message
+    run.say(f"{component.label}: {outcome}")
+
+
+@job_kind("tree", Queue.PACKAGES)
+def resolve(run: Run) -> None:
+    """The tree that a fresh install gets today. A capture may have resolved it in the meantime."""
+    at = timezone.now()
+    if not (found := current_release(run.key)) or not _tree_is_due(found.dossier, at):
+        return
+    resolution = run.wait(resolve_tree(network.site_egress(), found.release, at, work_dir=work_dir()))
+    with run.finishing():
+        record_about_release(found.component, found.release.version, [resolution.evidence], at)
+
+
+@job_kind("inspect", Queue.PACKAGES)
+def inspect(run: Run) -> None:
+    at = timezone.now()
+    if not (found := current_release(run.key)):
+        return
+    previous = found.dossier.record(SourceAnalysis, key=PREVIOUS)
+    inspection = inspect_release(
+        network.site_egress(),
+        found.release,
+        at,
+        work_dir=work_dir(),
+        with_previous=not (previous and previous.known),
+    )
+    records = run.wait(inspection)
+    with run.finishing():
+        record_about_release(found.component, found.release.version, records, at)
+
+
+def _request_slower_work(component: Component, priority: Priority, at: datetime) -> None:
+    dossier = load_dossier(component).dossier
+    request_captures(component, dossier, priority)
+    if _inspection_is_due(dossier, at):
+        schedule("inspect", component.pk, priority=priority)
+    if _tree_is_due(dossier, at):
+        schedule("tree", component.pk, priority=Priority(priority + 1))
+
+
+def _tree_is_due(dossier: Dossier, at: datetime) -> bool:
+    tree = dossier.record(Tree)
+    return tree is None or at - tree.last_seen > (_TREE_LASTS if tree.known else _RETRY_AFTER_FAILURE)
+
+
+def _inspection_is_due(dossier: Dossier, at: datetime) -> bool:
+    analysis = dossier.record(SourceAnalysis)
+    if analysis is None or (analysis.reason and analysis.reason.code in TRANSIENT_CODES | OUR_CODES):
+        return True
+    integrity = dossier.record(ArtifactIntegrity)
+    return integrity is not None and (not integrity.found or at - integrity.last_seen > _INSPECTION_LASTS)

@@ -1,0 +1,41 @@
+"""Text signals over everything that a dossier holds of a server's own words."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from scoring.evidence.discovery import ServerCard
+from scoring.evidence.dossier import AnyEvidence, Dossier
+from scoring.evidence.publisher import Listing
+from scoring.evidence.record import How
+from scoring.evidence.surface import PREVIOUS, Definitions, Handshake
+from scoring.methods import upheld
+from scoring.scorecard import Finding
+from scoring.text_signals import scan_definitions, scan_value
+
+
+def signals_in(dossier: Dossier) -> tuple[Finding, ...]:
+    """Under the newest rules. Source is read only where no list was served; submitted lists never are."""
+    withdrawn = {item.concerns for item in dossier.corrections if item.target == "evidence"}
+    served = dossier.found(Definitions, How.PUBLIC, How.OWNER_TOKEN, How.SANDBOX)
+    skipped = (How.SUBMITTED, How.STATIC) if served else (How.SUBMITTED,)
+    found = {
+        finding.identity: replace(finding, evidence=(record.slot,))
+        for record in dossier.evidence
+        if record.key != PREVIOUS and record.how not in skipped
+        if not (withdrawn and record.content_digest() in withdrawn)
+        for finding in _signals(record)
+    }
+    return upheld(tuple(found.values()), dossier)
+
+
+def _signals(record: AnyEvidence) -> Iterator[Finding]:
+    match record.found:
+        case Definitions() as definitions:
+            yield from scan_definitions(definitions)
+        case Handshake(server_info=info, capabilities=capabilities):
+            yield from scan_value({"serverInfo": info, "capabilities": capabilities})
+        case ServerCard(document=document):
+            yield from scan_value({"card": document})
+        case Listing(description=description):
+            yield from scan_value({"listing": {"description": description}})
