@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from packageurl import PackageURL
 
+from scanner.packages.identity import PackageRef
 from scanner.static.report import Report
 from scoring.evidence.artifact import SourceAnalysis
 from scoring.evidence.package import Release
@@ -45,7 +45,7 @@ async def analyse_artifact(
     memory_bytes: int = MEMORY_BYTES,
 ) -> ArtifactReading:
     """A `SourceAnalysis` and a partial `Definitions`. A refused archive makes both could-not-check."""
-    observer = Observer(_purl(release), at, How.STATIC)
+    observer = Observer(PackageRef.of(release).purl, at, How.STATIC)
     report = await _read(Path(path).resolve(), seconds, memory_bytes)
     if report.refusal:
         kinds = (SourceAnalysis, Definitions)
@@ -64,11 +64,6 @@ async def analyse_artifact(
         else observer.could_not_check(Definitions, _NO_TOOLS, key=key),
     ]
     return ArtifactReading(evidence, report.readme)
-
-
-def _purl(release: Release) -> str:
-    namespace, _, name = release.name.rpartition("/")
-    return str(PackageURL(release.ecosystem, namespace or None, name, release.version or None))
 
 
 async def _read(path: Path, seconds: float, memory_bytes: int) -> Report:

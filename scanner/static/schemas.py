@@ -6,6 +6,7 @@ from scanner.static.names import fields, resolve
 from scanner.static.syntax import OBJECTS, Call, Code
 from scanner.static.values import json_of, text_of
 from scoring.canonical import JsonObject
+from scoring.evidence.artifact import UNREAD
 
 _ZOD_TYPES = {name: name for name in ("string", "number", "boolean", "array", "object")} | {"enum": "string"}
 _PYTHON_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
@@ -75,7 +76,7 @@ def _zod(code: Code, depth: int) -> tuple[JsonObject, bool]:
         elif call.name in _ZOD_TYPES:
             schema.setdefault("type", _ZOD_TYPES[call.name])
             if call.name == "enum":
-                schema["enum"] = json_of(first) or []
+                schema["enum"] = json_of(first) or [UNREAD]
             elif call.name == "array" and first and depth > 1:
                 schema["items"] = _zod(first, depth - 1)[0]
             elif call.name == "object":

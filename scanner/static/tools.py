@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scanner.static.names import fields, resolve
 from scanner.static.schemas import input_schema, signature_schema
-from scanner.static.syntax import FUNCTIONS, OBJECTS, Call, Code, Module, Project
+from scanner.static.syntax import FUNCTIONS, Call, Code, Module, Project
 from scanner.static.values import docstring, exact_text, json_of, text_of
 from scoring.canonical import JsonObject
 
@@ -154,7 +154,7 @@ def _python_tools(module: Module, mounts: Mounts) -> Iterator[FoundTool | None]:
             yield _from_function(function, name, inner, _prefix(inner.receiver, mounts))
     if "inputSchema" in module.text:
         for item in module.root.find_all("dictionary"):
-            if item.kind in OBJECTS and "inputSchema" in fields(item):
+            if "inputSchema" in fields(item):
                 yield _literal(item)
 
 
@@ -164,6 +164,8 @@ def _from_function(
     if function is None or function.kind != "function_definition":
         return None
     own_name = exact_text(name) if name else function.field_text("name")
+    if not name and f"{own_name}.__name__ =" in function.module.text:  # renamed before it is registered
+        return None
     defaults = {"description": docstring(function), "inputSchema": signature_schema(function)}
     options = call.keywords if call else {}
     if "description" in options:

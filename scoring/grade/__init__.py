@@ -1,0 +1,1 @@
+"""Grade: does a server show the patterns of known attacks?"""

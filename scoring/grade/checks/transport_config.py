@@ -1,0 +1,35 @@
+"""For an endpoint, its TLS and sign-in. For a package, declared calling home."""
+
+from scoring.evidence.artifact import Seen
+from scoring.evidence.discovery import AuthorizationServer, ResourceMetadata, Tls
+from scoring.evidence.endpoint import Outcome, Probe
+from scoring.evidence.record import How, State
+from scoring.grade.inputs import Inputs, Reading, because, slots
+from scoring.grade.rules import CheckState
+
+
+def transport_config(inputs: Inputs) -> Reading:
+    if inputs.dossier.ecosystem:
+        findings = inputs.observed({Seen.CALLS_HOME: "transport.calls_home"})
+        return inputs.from_source(findings, "We searched the package's source for telemetry services.")
+    dossier, finding = inputs.dossier, inputs.rules.finding
+    probe, tls = dossier.record(Probe, How.PUBLIC, How.OWNER_TOKEN), dossier.record(Tls)
+    oauth = (dossier.record(ResourceMetadata), dossier.record(AuthorizationServer))
+    used = slots(probe, tls, *oauth)
+    answered = (Outcome.LISTED, Outcome.PARTIAL, Outcome.AUTH_REQUIRED)
+    if probe is None or probe.found is None or probe.found.outcome not in answered:
+        return Reading(CheckState.UNSCANNABLE, because("No MCP server answered us.", probe), (), used)
+    plaintext = dossier.identifier.lower().startswith("http:")
+    findings = [finding("transport.plaintext", probe.slot)] if plaintext else []
+    gap = "" if plaintext or (tls and tls.found) else because("The endpoint's TLS was not confirmed.", tls)
+    if probe.found.outcome is not Outcome.AUTH_REQUIRED and probe.how is How.PUBLIC:
+        findings.append(finding("transport.lists_anonymously", probe.slot))
+    elif not any(record and record.found for record in oauth):
+        if oauth[0] and all(record is None or record.state is State.ABSENT for record in oauth):
+            findings.append(finding("transport.static_token", oauth[0].slot))
+        else:
+            gap = gap or because("We could not tell whether the endpoint offers OAuth.", oauth[0])
+    state = CheckState.UNSCANNABLE if gap else CheckState.SCANNED
+    return Reading(
+        state, gap or "We checked the endpoint's TLS and how it asks for a sign-in.", findings, used
+    )

@@ -1,0 +1,18 @@
+"""What a grade holds besides the common scorecard."""
+
+import msgspec
+
+from scoring.grade.rules import CheckState
+
+
+class Facts(msgspec.Struct, frozen=True, kw_only=True):
+    """`states` and the scorecard's findings are all that `recompute` needs."""
+
+    rubric_version: str
+    letter: str
+    states: dict[str, CheckState]
+    mean: int | None  # before any cap
+    cap: int | None  # the cap that lowered the score, if one did
+    capped_by: str = ""  # a finding id, or the id of an unscannable check
+    tools_read: int = 0
+    partial: bool = False  # no complete tool list was read

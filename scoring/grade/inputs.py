@@ -1,0 +1,126 @@
+"""What the six checks share: their inputs, and the shape of their answer."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from scoring.editions import Edition
+from scoring.evidence.artifact import Seen, SourceAnalysis
+from scoring.evidence.dossier import Cohort, Dossier
+from scoring.evidence.record import Evidence, How
+from scoring.evidence.surface import Definitions
+from scoring.grade.rules import CheckState, Rules, rules_of
+from scoring.methods import upheld
+from scoring.scorecard import Finding
+from scoring.text_signals import scan_definitions
+
+
+class Reading(NamedTuple):
+    """One check's answer. Findings are kept even when it is unscannable."""
+
+    state: CheckState
+    explanation: str
+    findings: Iterable[Finding] = ()
+    evidence: tuple[str, ...] = ()
+
+
+class Listed(NamedTuple):
+    record: Evidence[Definitions]
+    definitions: Definitions
+
+
+def slots(*records: Evidence[Any] | None) -> tuple[str, ...]:
+    return tuple(record.slot for record in records if record)
+
+
+def because(sentence: str, record: Evidence[Any] | None) -> str:
+    return f"{sentence} {record.reason.message}" if record and record.reason else sentence
+
+
+@dataclass(frozen=True)
+class Inputs:
+    dossier: Dossier
+    edition: Edition
+    as_of: datetime
+
+    @cached_property
+    def rules(self) -> Rules:
+        return rules_of(self.edition)
+
+    @cached_property
+    def lists(self) -> list[Listed]:
+        """The current definitions that this rubric counts, best first."""
+        records = (self.dossier.record(Definitions, how) for how in self.rules.lists)
+        return [Listed(record, record.found) for record in records if record and record.found]
+
+    @cached_property
+    def tool_lists(self) -> list[Listed]:
+        return [listed for listed in self.lists if listed.definitions.tools.entries]
+
+    @cached_property
+    def source(self) -> Evidence[SourceAnalysis] | None:
+        return self.dossier.record(SourceAnalysis)
+
+    @cached_property
+    def text_signals(self) -> tuple[Finding, ...]:
+        """Those that no correction dismisses. One passage counts once, however many lists hold it."""
+        found: dict[tuple[str, ...], Finding] = {}
+        for listed in self.lists:
+            for finding in scan_definitions(listed.definitions, self.edition.data["text_signals"]):
+                words = finding.details["match"].split()
+                passage = (finding.id, finding.details.get("entry", ""), finding.details["field"], *words)
+                found.setdefault(passage, replace(finding, evidence=(listed.record.slot,)))
+        return upheld(tuple(found.values()), self.dossier)
+
+    def observed(self, finding_ids: dict[Seen, str]) -> list[Finding]:
+        """A finding for each observation in the source that is of one of these kinds."""
+        if self.source is None or self.source.found is None:
+            return []
+        return [
+            self.rules.finding(
+                finding_ids[Seen(item.kind)],
+                self.source.slot,
+                item.tool or None,
+                file=item.file,
+                line=item.line,
+                what=item.what,
+                excerpt=item.excerpt,
+            )
+            for item in self.source.found.observations
+            if item.kind in finding_ids
+        ]
+
+    def from_source(self, findings: list[Finding], explanation: str) -> Reading:
+        """The answer of a check that must have read the package's own source."""
+        analysis = self.source.found if self.source else None
+        if analysis is None:
+            gap = because("The package's source was not read.", self.source)
+        elif analysis.files_skipped:
+            gap = "Some of the package's source files were too large or too deeply nested to read."
+        elif not analysis.files_read:
+            gap = "The package holds no JavaScript, TypeScript or Python source of its own."
+        else:
+            return Reading(CheckState.SCANNED, explanation, findings, slots(self.source))
+        return Reading(CheckState.UNSCANNABLE, gap, findings, slots(self.source))
+
+    def from_tools(self, findings: list[Finding]) -> Reading:
+        """The answer of a check that must have read at least one tool definition."""
+        if self.tool_lists:
+            best = self.tool_lists[0]
+            count = len(best.definitions.tools.entries)
+            read = f"We read {count} tool definition{'' if count == 1 else 's'}"
+            how = " from source, so the list may be incomplete." if best.record.how is How.STATIC else "."
+            used = slots(*(listed.record for listed in self.lists))
+            return Reading(CheckState.SCANNED, read + how, findings, used)
+        record = self.dossier.record(Definitions, *self.rules.lists)
+        if self.dossier.cohort is Cohort.BRIDGES:
+            gap = "A bridge has no tools of its own to read."
+        elif not self.dossier.ecosystem and How.PUBLIC not in self.rules.lists:
+            gap = "This rubric reads definitions only from a package, and this is a hosted endpoint."
+        else:
+            gap = because("No tool definition was read.", record)
+        return Reading(CheckState.UNSCANNABLE, gap, findings, slots(record))
