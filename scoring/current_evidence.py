@@ -1,0 +1,89 @@
+"""A dossier as it stands at one moment. Posture and Trust read their evidence through it.
+
+The store keeps the last known record when a later look fails, so a record can be too old, or be about
+an earlier release. Such a record reads here as could-not-check, with a reason that says so.
+"""
+
+import re
+from datetime import datetime, timedelta
+from typing import Any, cast
+
+from msgspec.structs import replace
+
+from scoring.evidence.artifact import ArtifactIntegrity
+from scoring.evidence.dossier import Dossier
+from scoring.evidence.package import Capture, Release, Tree
+from scoring.evidence.record import D, Evidence, How, Reason, State
+from scoring.evidence.supply_chain import Advisories, Provenance
+from scoring.evidence.surface import PREVIOUS, Definitions, Handshake
+
+_OF_ONE_RELEASE = frozenset(
+    kind.check_id()
+    for kind in (ArtifactIntegrity, Capture, Tree, Advisories, Provenance, Definitions, Handshake)
+)
+_PURL_VERSION = re.compile(r"pkg:[^?#]*@([^/?#]+)(?:[?#]|$)")
+
+
+class CurrentEvidence:
+    def __init__(
+        self, dossier: Dossier, as_of: datetime, lifetime: timedelta | None, clock_skew: timedelta
+    ) -> None:
+        self.dossier = dossier
+        self.as_of = as_of
+        self.dismissed = {item.concerns for item in dossier.corrections if item.target == "finding"}
+        self._oldest = as_of - lifetime if lifetime else None
+        self._newest = as_of + clock_skew
+        release = dossier.record(Release)
+        self._version = _version_of(release.subject) if release else None
+        self._by_check: dict[str, list[Evidence[Any]]] = {}
+        for record in dossier.evidence:
+            self._by_check.setdefault(record.check, []).append(self._judged(record))
+        for records in self._by_check.values():
+            if len(records) > 1:
+                records.sort(key=lambda record: (not record.known, record.slot))
+
+    def records(self, kind: type[D]) -> list[Evidence[D]]:
+        """Known ones first, then in slot order."""
+        return cast(list[Evidence[D]], self._by_check.get(kind.check_id(), []))
+
+    def record(self, kind: type[D], how: How | None = None, *, key: str = "") -> Evidence[D] | None:
+        for record in self.records(kind):
+            if record.key == key and how in (None, record.how):
+                return record
+        return None
+
+    def found(self, kind: type[D], how: How | None = None, *, key: str = "") -> D | None:
+        record = self.record(kind, how, key=key)
+        return record.found if record else None
+
+    def within(self, record: Evidence[Any], age: timedelta) -> bool:
+        return self.as_of - record.last_seen <= age
+
+    def _judged(self, record: Evidence[Any]) -> Evidence[Any]:
+        reason = self._why_unusable(record) if record.known else None
+        if reason is None:
+            return record
+        return replace(record, state=State.COULD_NOT_CHECK, details=None, receipt=None, reason=reason)
+
+    def _why_unusable(self, record: Evidence[Any]) -> Reason | None:
+        if self._oldest and record.last_seen < self._oldest:
+            return Reason("expired", f"Our evidence dates from {record.last_seen:%Y-%m-%d} and has expired.")
+        if record.last_seen > self._newest:
+            return Reason("future_dated", "Our evidence is dated after this assessment.")
+        bound = self._version and record.check in _OF_ONE_RELEASE and record.key != PREVIOUS
+        if bound and _version_of(record.subject) not in (None, self._version):
+            return Reason("other_release", "Our evidence is about another release.")
+        return None
+
+
+def why_unknown(record: Evidence[Any] | None, otherwise: str = "We have not checked this yet.") -> str:
+    return record.reason.message if record and record.reason else otherwise
+
+
+def slots(*records: Evidence[Any] | None) -> tuple[str, ...]:
+    return tuple([record.slot for record in records if record])
+
+
+def _version_of(subject: str) -> str | None:
+    match = _PURL_VERSION.match(subject)
+    return match[1] if match else None

@@ -1,0 +1,1 @@
+"""Posture: which safeguards can an outsider confirm?"""

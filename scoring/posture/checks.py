@@ -1,0 +1,166 @@
+"""One check, from its evidence and any staff record to its points and its finding."""
+
+from datetime import timedelta
+
+import msgspec
+
+from scoring.current_evidence import CurrentEvidence, slots
+from scoring.editions import EditionError
+from scoring.evidence.publisher import Attribution
+from scoring.evidence.record import How
+from scoring.evidence.review import NotApplicable, RuntimeTest
+from scoring.posture import authorization, origin, remediation, statements
+from scoring.posture.reading import KNOWN, Reader, Reading, Standing, failed, unchecked, verified
+from scoring.posture.rules import COHORT_LETTERS, FULL_CREDIT, CategoryRule, Check, Policy
+from scoring.scorecard import CheckResult, Finding, Severity, Verdict
+
+READERS: dict[str, Reader] = {
+    reader.__name__: reader
+    for reader in (
+        statements.documentation,
+        statements.approval_lifetime,
+        statements.security_contact,
+        authorization.permission_inventory,
+        authorization.unauthenticated_refusal,
+        authorization.oauth_discovery,
+        authorization.pkce,
+        authorization.issuer_identity,
+        authorization.resource_identifier,
+        authorization.delegated_authentication,
+        origin.publisher_attribution,
+        origin.publisher_domain,
+        origin.verified_tls,
+        origin.domain_attribution,
+        origin.release_identity,
+        origin.artifact_digest,
+        origin.provenance_advertised,
+        origin.provenance_signature,
+        origin.source_link,
+        origin.recent_release,
+        remediation.advisory_response,
+    )
+}
+FAILED_TEST = "posture.runtime_test_failed"
+_OTHER_COHORT = Reading(Standing.NOT_APPLICABLE, "It does not apply to this kind of component.")
+
+
+class Marked(msgspec.Struct, frozen=True):
+    """`earned` is in thousandths of a point."""
+
+    check: Check
+    reading: Reading
+    earned: int
+    possible: int
+    known: bool
+    receipted: bool
+    tested: bool
+
+    @property
+    def missing(self) -> int:
+        return self.possible * FULL_CREDIT - self.earned
+
+    @property
+    def guide(self) -> str:
+        if self.reading.standing is not Standing.FAILED:
+            return self.check.guide
+        return FAILED_TEST if self.tested else self.check.failure or self.check.guide
+
+    def finding(self, gain: float = 0.0) -> Finding:
+        severity = Severity.LOW if self.reading.standing is Standing.FAILED else Severity.INFO
+        details = {"check": self.check.id, "explanation": self.reading.explanation}
+        return Finding(self.guide, severity, None, details, slots(*self.reading.records), gain)
+
+    def result(self) -> CheckResult:
+        standing = self.reading.standing
+        return CheckResult(
+            id=self.check.id,
+            title=self.check.title,
+            verdict=self._verdict(),
+            label=standing.value,
+            earned=self.earned / FULL_CREDIT,
+            possible=self.possible,
+            explanation=self.reading.explanation,
+            evidence=slots(*self.reading.records),
+            guide=self.guide if self.missing else "",
+            whose_move=self.reading.whose_move,
+        )
+
+    def _verdict(self) -> Verdict:
+        if self.reading.standing is Standing.FAILED:
+            return Verdict.FAIL
+        if not self.possible:
+            return Verdict.NOT_APPLICABLE
+        if not self.earned:
+            return Verdict.UNKNOWN
+        return Verdict.PARTIAL if self.missing else Verdict.PASS
+
+
+def mark(evidence: CurrentEvidence, check: Check, category: CategoryRule, policy: Policy) -> Marked:
+    if COHORT_LETTERS[evidence.dossier.cohort] not in check.cohorts:
+        return Marked(check, _OTHER_COHORT, 0, 0, False, False, False)
+    if check.reader not in READERS:
+        raise EditionError(f"{check.id} names the unknown reader {check.reader!r}")
+    observed = READERS[check.reader](evidence, check, policy)
+    if observed.standing is Standing.NOT_APPLICABLE:
+        return Marked(check, observed, 0, 0, False, False, False)
+
+    test = _runtime_test(evidence, check, observed)
+    marked = _counted(evidence, check, category, policy, test or observed, tested=test is not None)
+    if marked.reading.standing is Standing.FAILED and _is_dismissed(evidence, marked):
+        withdrawn = unchecked(marked.reading.records[0], "Our finding was withdrawn after a dispute.")
+        marked = _counted(evidence, check, category, policy, withdrawn, tested=False)
+    if not marked.known and (determination := _determination(evidence, check)):
+        return Marked(check, determination, 0, 0, False, False, False)
+    return marked
+
+
+def _counted(
+    evidence: CurrentEvidence,
+    check: Check,
+    category: CategoryRule,
+    policy: Policy,
+    reading: Reading,
+    *,
+    tested: bool,
+) -> Marked:
+    credit = FULL_CREDIT if reading.standing is Standing.VERIFIED else 0
+    if reading.standing is Standing.DOCUMENTED and not check.needs_test:
+        credit = policy.documented_baseline if category.budget else policy.documented_advanced
+    earned = credit * (check.points if reading.points is None else reading.points)
+    known = reading.standing in KNOWN
+    receipted = known and _is_receipted(evidence, reading, policy)
+    return Marked(check, reading, earned, check.points, known, receipted, tested)
+
+
+def _is_receipted(evidence: CurrentEvidence, reading: Reading, policy: Policy) -> bool:
+    record = reading.records[0]
+    our_own_word = isinstance(record.details, Attribution) and record.details.basis == "catalogue"
+    return (
+        bool(record.receipt) and not our_own_word and evidence.within(record, timedelta(policy.receipt_days))
+    )
+
+
+def _is_dismissed(evidence: CurrentEvidence, marked: Marked) -> bool:
+    return bool(evidence.dismissed) and marked.finding().identity in evidence.dismissed
+
+
+def _runtime_test(evidence: CurrentEvidence, check: Check, observed: Reading) -> Reading | None:
+    record = evidence.record(RuntimeTest, How.REVIEWED, key=check.id)
+    test = record.found if record else None
+    if not (record and test and test.control == check.id):
+        return None
+    if not (test.action.strip() and test.configuration.strip() and test.artifact_sha256.strip()):
+        return None
+    if not test.passed:
+        return failed("A reviewed runtime test failed.", record)
+    return (
+        None if observed.standing is Standing.FAILED else verified("A reviewed runtime test passed.", record)
+    )
+
+
+def _determination(evidence: CurrentEvidence, check: Check) -> Reading | None:
+    record = evidence.record(NotApplicable, How.REVIEWED, key=check.id) if check.reviewable else None
+    if record and record.found and record.found.control == check.id and record.found.reason.strip():
+        said = f"A review determined that it does not apply: {record.found.reason}"
+        return Reading(Standing.NOT_APPLICABLE, said, (record,))
+    return None

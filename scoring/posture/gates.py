@@ -1,0 +1,148 @@
+"""The deterministic checks. They earn no points; the required ones decide whether a score may rank."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from scoring.advisory_findings import standing_matches
+from scoring.current_evidence import CurrentEvidence, slots, why_unknown
+from scoring.evidence.artifact import ArtifactIntegrity
+from scoring.evidence.discovery import ResourceMetadata, Tls
+from scoring.evidence.dossier import Cohort
+from scoring.evidence.endpoint import Outcome, Probe
+from scoring.evidence.package import Release, ReleaseStatus, Tree
+from scoring.evidence.record import Evidence, How
+from scoring.evidence.supply_chain import Advisories
+from scoring.evidence.surface import Handshake
+from scoring.posture import remediation
+from scoring.posture.facts import GateResult
+from scoring.posture.rules import COHORT_LETTERS, Policy, Rules
+from scoring.scorecard import Verdict
+
+Answer = tuple[Verdict, str, Evidence[Any] | None]
+
+
+def gate_results(evidence: CurrentEvidence, rules: Rules) -> tuple[GateResult, ...]:
+    results = []
+    for gate in rules.gates:
+        if COHORT_LETTERS[evidence.dossier.cohort] not in gate.cohorts:
+            continue
+        verdict, explanation, record = _GATES[gate.id](evidence, rules.policy)
+        days = rules.policy.gate_days
+        if (
+            gate.required
+            and verdict is Verdict.PASS
+            and record
+            and not evidence.within(record, timedelta(days))
+        ):
+            verdict = Verdict.UNKNOWN
+            explanation = f"It last passed on {record.last_seen:%Y-%m-%d}, more than {days} days ago."
+        results.append(GateResult(gate.id, gate.title, gate.required, verdict, explanation, slots(record)))
+    return tuple(results)
+
+
+def _unknown(record: Evidence[Any] | None) -> Answer:
+    return Verdict.UNKNOWN, why_unknown(record), record
+
+
+def _identity_resolved(evidence: CurrentEvidence, policy: Policy) -> Answer:
+    if evidence.dossier.cohort is Cohort.HOSTED:
+        return _endpoint_resolved(evidence)
+    record = evidence.record(Release)
+    if record is None or not record.known:
+        return _unknown(record)
+    if record.found is None or record.found.status in (ReleaseStatus.UNPUBLISHED, ReleaseStatus.QUARANTINED):
+        return Verdict.FAIL, "The registry does not serve this release.", record
+    return Verdict.PASS, "The registry resolves this exact release.", record
+
+
+def _endpoint_resolved(evidence: CurrentEvidence) -> Answer:
+    probe = evidence.record(Probe)
+    outcome = probe.found.outcome if probe and probe.found else None
+    if outcome is Outcome.NOT_MCP:
+        return Verdict.FAIL, "The address answers, but not as an MCP server.", probe
+    if outcome in (Outcome.LISTED, Outcome.PARTIAL, Outcome.AUTH_REQUIRED):
+        return Verdict.PASS, "The endpoint answers at its listed address.", probe
+    # A day's outage does not undo a pass within the week.
+    earlier = (evidence.record(Handshake, How.PUBLIC), evidence.record(ResourceMetadata))
+    if answered := [record for record in earlier if record and record.found]:
+        newest = max(answered, key=lambda record: record.last_seen)
+        return Verdict.PASS, "The endpoint has answered at its listed address.", newest
+    return Verdict.UNKNOWN, why_unknown(probe, "We have not reached the endpoint."), probe
+
+
+def _advisory_match(evidence: CurrentEvidence, policy: Policy) -> Answer:
+    if not remediation.is_covered(evidence, policy):
+        return Verdict.UNKNOWN, "No advisory source covers this ecosystem.", None
+    record = evidence.record(Advisories)
+    matches = [match for match in standing_matches(record, evidence.dossier) if match.affected]
+    if any(match.malware or not match.in_dependency for match in matches):
+        return Verdict.FAIL, "An advisory or malware record applies to this release.", record
+    if incidents := remediation.open_incidents(evidence):
+        return Verdict.FAIL, "An incident is open.", incidents[0]
+    if record is None or record.found is None:
+        return _unknown(record)
+    if remediation.release_is_undecided(evidence):
+        return Verdict.PARTIAL, "We cannot tell whether an advisory covers this version.", record
+    return Verdict.PASS, "No unresolved advisory names the component itself.", record
+
+
+def _artifact_integrity(evidence: CurrentEvidence, policy: Policy) -> Answer:
+    record = evidence.record(ArtifactIntegrity)
+    if record is None or not record.known:
+        return _unknown(record)
+    if record.found:
+        return Verdict.PASS, "The download matches the registry's digest.", record
+    return Verdict.FAIL, "The download does not match the registry's digest.", record
+
+
+def _remote_transport(evidence: CurrentEvidence, policy: Policy) -> Answer:
+    record = evidence.record(Tls)
+    if not evidence.dossier.identifier.lower().startswith("https://"):
+        return Verdict.FAIL, "The listed address is not HTTPS.", record
+    if record is None or not record.known:
+        return _unknown(record)
+    if record.found:
+        return Verdict.PASS, "It is served over HTTPS with a certificate that verifies.", record
+    return Verdict.FAIL, why_unknown(record, "The certificate does not verify."), record
+
+
+def _release_age(evidence: CurrentEvidence, policy: Policy) -> Answer:
+    record, minutes = evidence.record(Release), policy.waiting_minutes
+    if record is None or record.found is None or record.found.published_at is None:
+        return _unknown(record)
+    if evidence.as_of - record.found.published_at < timedelta(minutes=minutes):
+        return Verdict.PARTIAL, f"When we assessed it, the release was under {minutes} minutes old.", record
+    return Verdict.PASS, f"The release is past the {minutes}-minute waiting period.", record
+
+
+def _install_scripts(evidence: CurrentEvidence, policy: Policy) -> Answer:
+    record = evidence.record(Release)
+    if record is None or record.found is None or record.found.install_scripts is None:
+        return _unknown(record)
+    if record.found.install_scripts:
+        return Verdict.FAIL, "The release runs code when it is installed.", record
+    return Verdict.PASS, "The release itself runs no code when it is installed.", record
+
+
+def _dependency_graph(evidence: CurrentEvidence, policy: Policy) -> Answer:
+    record = evidence.record(Tree)
+    if record is None or record.found is None:
+        return _unknown(record)
+    return Verdict.PASS, "The production dependency tree was resolved.", record
+
+
+def _deployed_code(evidence: CurrentEvidence, policy: Policy) -> Answer:
+    return Verdict.UNKNOWN, "The code that a hosted service runs is not visible.", None
+
+
+_GATES: dict[str, Callable[[CurrentEvidence, Policy], Answer]] = {
+    "identity_resolved": _identity_resolved,
+    "advisory_match": _advisory_match,
+    "artifact_integrity": _artifact_integrity,
+    "remote_transport": _remote_transport,
+    "release_age": _release_age,
+    "install_scripts": _install_scripts,
+    "dependency_graph": _dependency_graph,
+    "deployed_code": _deployed_code,
+}

@@ -1,0 +1,69 @@
+"""What the evidence says about one check, before any points are counted."""
+
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from typing import Any, Literal
+
+import msgspec
+
+from scoring.current_evidence import CurrentEvidence, why_unknown
+from scoring.evidence.record import Evidence
+from scoring.posture.rules import Check, Policy
+
+
+class Standing(StrEnum):
+    VERIFIED = "verified"
+    DOCUMENTED = "documented"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    NOT_APPLICABLE = "not applicable"
+
+
+KNOWN = frozenset({Standing.VERIFIED, Standing.DOCUMENTED, Standing.FAILED})
+_PREFERENCE = {standing: place for place, standing in enumerate(Standing)}
+
+
+class Reading(msgspec.Struct, frozen=True):
+    """`records[0]` is the one whose receipt backs the reading."""
+
+    standing: Standing
+    explanation: str
+    records: tuple[Evidence[Any], ...] = ()
+    whose_move: Literal["", "owner", "index"] = ""
+    points: int | None = None  # when fewer than the check's own were met
+
+
+Reader = Callable[[CurrentEvidence, Check, Policy], Reading]
+
+
+def verified(explanation: str, *records: Evidence[Any]) -> Reading:
+    return Reading(Standing.VERIFIED, explanation, records)
+
+
+def documented(explanation: str, *records: Evidence[Any]) -> Reading:
+    return Reading(Standing.DOCUMENTED, explanation, records)
+
+
+def failed(explanation: str, *records: Evidence[Any]) -> Reading:
+    return Reading(Standing.FAILED, explanation, records, "owner")
+
+
+def unconfirmed(explanation: str, *records: Evidence[Any]) -> Reading:
+    """We looked and could not confirm it. The owner can change that."""
+    return Reading(Standing.UNKNOWN, explanation, records, "owner")
+
+
+def unchecked(record: Evidence[Any] | None, explanation: str = "") -> Reading:
+    """We could not look."""
+    return Reading(Standing.UNKNOWN, explanation or why_unknown(record), (record,) if record else (), "index")
+
+
+def strongest(readings: Iterable[Reading]) -> Reading:
+    """Of several routes to one check, the best; among equals, a receipted one, the newest, the first."""
+
+    def weakness(reading: Reading) -> tuple[int, float]:
+        backing = reading.records[0] if reading.records and reading.standing in KNOWN else None
+        receipted_at = backing.last_seen.timestamp() if backing and backing.receipt else 0
+        return _PREFERENCE[reading.standing], -receipted_at
+
+    return min(readings, key=weakness)
