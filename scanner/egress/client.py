@@ -26,6 +26,7 @@ from scoring import limits
 
 LONGEST_WAIT = 20.0
 _RESOLVE_SECONDS = 10
+_LONGEST_SHOWN_URL = 300
 _FIRST_RETRY_SECONDS = 0.25
 _REDIRECT_STATUSES = {301, 302, 303, 307, 308}
 _PASSING_STATUSES = {429, 500, 502, 503, 504}
@@ -252,6 +253,9 @@ def _redirected(request: _Request, reply: Reply, hops_left: int) -> _Request:
     def refused(why: str) -> RedirectRefused:
         # A query can hold a one-time token or a session id.
         shown = location.partition("?")[0]
+        if len(shown) > _LONGEST_SHOWN_URL:
+            # Not clipped: half of an echoed secret could no longer be recognised and removed.
+            shown = "a very long URL"
         return RedirectRefused(f"The redirect to {shown} {why}.", location=shown, status=reply.status)
 
     try:

@@ -46,7 +46,7 @@ class RedirectRefused(Refused):
 
     def __init__(self, message: str, *, location: str, status: int) -> None:
         super().__init__(message)
-        self.location = clip(visible(location), 500)
+        self.location = visible(location)
         self.status = status
 
 

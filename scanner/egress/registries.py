@@ -8,7 +8,7 @@ import runpy
 import shutil
 import sys
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -25,6 +25,9 @@ class Registries:
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         self._environment = dict(os.environ if environment is None else environment)
+        for setting in ("INDEX_NPM_URL", "INDEX_PYPI_URL", "INDEX_PYPI_FILES_URL"):
+            if url := self._environment.get(setting):
+                _checked(url, setting)
 
     @property
     def npm(self) -> str:
@@ -150,8 +153,8 @@ def _text_of(path: Path) -> str:
 def _library_default(purl: str) -> str:
     from packageurl.contrib import purl2url
 
-    url = purl2url.get_download_url(purl) if purl.startswith("pkg:npm") else purl2url.get_repo_url(purl)
-    return f"https://{urlsplit(url).netloc}"
+    url_of: Callable[[str], str] = purl2url.get_download_url if "npm" in purl else purl2url.get_repo_url
+    return f"https://{urlsplit(url_of(purl)).netloc}"
 
 
 @cache

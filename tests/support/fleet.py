@@ -116,21 +116,23 @@ class StandIn:
         method = message.get("method")
         if "id" not in message or method is None:
             return None
+        modern = self.revision == MODERN
+        caching = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"} if modern else {}
         lists = {
             "tools/list": ("tools", self.tools),
             "prompts/list": ("prompts", self.prompts),
             "resources/list": ("resources", self.resources),
             "resources/templates/list": ("resourceTemplates", self.resource_templates),
         }
-        if method == ("server/discover" if self.revision == MODERN else "initialize"):
-            return result(message, self._greeting())
+        if method == ("server/discover" if modern else "initialize"):
+            return result(message, {**self._greeting(), **caching})
         key, entries = lists.get(method, (None, None))
         if entries is None:
             return error(message, -32601, "Method not found")
         start = int((message.get("params") or {}).get("cursor") or 0)
         end = start + (self.page_size or len(entries))
         more = {"nextCursor": str(end)} if end < len(entries) else {}
-        return result(message, {key: entries[start:end], **more})
+        return result(message, {key: entries[start:end], **more, **caching})
 
     def _greeting(self):
         offered = [name for name in ("tools", "prompts", "resources") if getattr(self, name) is not None]
@@ -138,7 +140,7 @@ class StandIn:
         info = {"name": self.name, "version": "1.0.0"}
         if self.revision == MODERN:
             meta = {"io.modelcontextprotocol/serverInfo": info}
-            return {**greeting, "resultType": "complete", "supportedVersions": [MODERN], "_meta": meta}
+            return {**greeting, "supportedVersions": [MODERN], "_meta": meta}
         return {**greeting, "protocolVersion": self.revision, "serverInfo": info}
 
     def _oauth_document(self, path):

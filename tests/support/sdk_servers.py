@@ -1,0 +1,99 @@
+"""The same small server on each official SDK, old and new, over stdio or on loopback with real TLS."""
+
+import asyncio
+import fcntl
+import os
+import select
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from scoring.canonical import digest
+from tests.support.loopback import HOST, authority
+from tests.support.needs import CACHE, require
+
+SCRIPTS = Path(__file__).parent / "sdk_scripts"
+# "python-2" is the release among our own development dependencies.
+PINS = {
+    "python-1.30": ["mcp==1.30.0"],
+    "python-1.9": ["mcp==1.9.4", "pydantic==2.11.7"],
+    "typescript-2": ["@modelcontextprotocol/server@2.6.0", "@modelcontextprotocol/node@2.1.2"],
+    "typescript-1": ["@modelcontextprotocol/sdk@1.32.3"],
+}
+
+
+class Hosted(NamedTuple):
+    url: str
+    pair: str
+
+
+def installed(sdk):
+    """Installs on first use, running no package's scripts."""
+    folder = CACHE / "sdk" / f"{sdk}-{digest([PINS[sdk], sys.version_info[:2]])[:8]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    if sdk.startswith("python"):
+        command = [sys.executable, "-m", "uv", "pip", "install", "--system-certs", "--only-binary", ":all:"]
+        command += ["--compile-bytecode", "--python", sys.executable, "--target", folder]
+    else:
+        require(shutil.which("npm"), "npm")
+        command = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
+    with (folder / "installing").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "installed").exists():
+            done = subprocess.run([*command, *PINS[sdk]], capture_output=True, text=True, timeout=300)
+            require(done.returncode == 0, f"{sdk} ({done.stderr.strip()[-300:]})")
+            (folder / "installed").touch()
+    return folder
+
+
+def launch(sdk, transport):
+    """The command and its environment."""
+    script = SCRIPTS / "python_server.py"
+    if sdk == "python-2":
+        return [sys.executable, script, transport], dict(os.environ)
+    folder = installed(sdk)
+    if sdk.startswith("python"):
+        return [sys.executable, "-S", script, transport], {**os.environ, "PYTHONPATH": str(folder)}
+    # Node looks for packages beside the script.
+    script = folder / f"server-{os.getpid()}.mjs.part"
+    shutil.copy(SCRIPTS / "typescript_server.mjs", script)
+    return ["node", script.replace(folder / "server.mjs"), sdk[-1], transport], dict(os.environ)
+
+
+@contextmanager
+def hosted(sdk, transport="stream"):
+    """`transport` is stream, json, sse or, for typescript-2, modern-only."""
+    command, environment = launch(sdk, transport)
+    with tempfile.NamedTemporaryFile(suffix=".pem") as pem:
+        authority().issue_cert(HOST).private_key_and_cert_chain_pem.write_to_path(pem.name)
+        with subprocess.Popen([*command, pem.name], env=environment, stdout=subprocess.PIPE) as process:
+            try:
+                assert select.select([process.stdout], [], [], 120)[0], f"{sdk} did not start"
+                pair = f"{HOST}:{int(process.stdout.readline())}"
+                yield Hosted(f"https://{pair}/{'sse' if transport == 'sse' else 'mcp'}", pair)
+            finally:
+                process.kill()
+
+
+def spawner(command, environment=None):
+    """A `spawn` for `read_stdio_server`. Its `started` lists the processes."""
+
+    @asynccontextmanager
+    async def spawn():
+        pipe = subprocess.PIPE
+        process = await asyncio.create_subprocess_exec(*command, env=environment, stdin=pipe, stdout=pipe)
+        spawn.started.append(process)
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.stdout.read()
+            await process.wait()
+
+    spawn.started = []
+    return spawn
