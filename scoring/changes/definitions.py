@@ -13,6 +13,7 @@ from scoring.changes.wording import as_text, text_edit
 from scoring.editions import Edition, current_edition
 from scoring.evidence.surface import Catalogue, Definitions, ListStatus
 from scoring.exposure.classify import classify
+from scoring.exposure.rules import DANGER
 
 _NOUNS = {
     "tools": "Tool",
@@ -21,7 +22,6 @@ _NOUNS = {
     "resource_templates": "Resource template",
 }
 _IDENTIFIERS = {"resources": "uri", "resource_templates": "uriTemplate"}
-_CLASSES_BY_REACH = ("read", "write", "send", "delete", "pay")
 
 
 class _Pair(NamedTuple):
@@ -37,7 +37,7 @@ def compare(
     exposure_edition: Edition | None = None,
     rules: JsonObject | None = None,
 ) -> tuple[Change, ...]:
-    """Most important first. An entry that a partial list lacks is reported neither as added nor as removed."""
+    """Most important first. An entry that a partial list lacks is neither added nor removed."""
     changes: list[Change] = []
     if old.instructions != new.instructions:
         texts = old.instructions or None, new.instructions or None
@@ -124,7 +124,7 @@ def _capabilities(old: Catalogue, pairs: list[_Pair], edition: Edition) -> Itera
         if now.catch_all and not (was and was.catch_all):
             summary = "Now a catch-all tool" if was else "New catch-all tool"
             yield Edit(Kind.NEW_CATCH_ALL, "", summary, False if was else None, True).of("tools", name)
-        if before and _CLASSES_BY_REACH.index(after) <= _CLASSES_BY_REACH.index(before):
+        if was and DANGER[now.action_class] <= DANGER[was.action_class]:
             continue
         if after not in had and _is_whole(old):
             summary = f"Action class {after}, which no tool had before"

@@ -61,6 +61,8 @@ def _in_effect(hints: JsonObject, key: str) -> object:
     if hints.get("readOnlyHint") is True and key in ("destructiveHint", "idempotentHint"):
         # Neither means anything for a read-only tool, short of contradicting it.
         return key == "destructiveHint" and hints.get(key) is True
+    if key == "destructiveHint":  # stating it says more than the default does: Exposure reads it
+        return hints.get(key)
     return hints.get(key, _HINT_DEFAULTS[key])
 
 

@@ -27,7 +27,7 @@ class _Place(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return f"parameter {self.parameter}" if self.parameter else "the input schema"
+        return f'parameter "{self.parameter}"' if self.parameter else "the input schema"
 
 
 def compare_schemas(field: str, old: object, new: object) -> list[Edit]:
@@ -72,7 +72,7 @@ def _walk(field: str, old_root: object, new_root: object) -> Iterator[Edit]:
 def _inner(place: _Place, name: str) -> tuple[str, str]:
     return (
         f"{place.field}.properties.{name}",
-        f"{place.parameter}.{name}" if place.parameter else name or '""',
+        f"{place.parameter}.{name}" if place.parameter else name or " ",
     )
 
 
@@ -84,22 +84,22 @@ def _parameters(place: _Place, old: Shape, new: Shape) -> Iterator[Edit]:
         before, after = old.properties.get(name, [None])[0], new.properties.get(name, [None])[0]
         if name in old.properties and name not in new.properties:
             if opened:
-                yield Edit(Kind.SCHEMA_CHANGED, field, f"Parameter {parameter} is no longer listed", before)
+                yield Edit(Kind.SCHEMA_CHANGED, field, f'Parameter "{parameter}" is no longer listed', before)
             else:
-                yield Edit(Kind.PARAMETER_REMOVED, field, f"Parameter {parameter} removed", before)
+                yield Edit(Kind.PARAMETER_REMOVED, field, f'Parameter "{parameter}" removed', before)
         elif name in new.required and name not in old.required:
             if name in old.properties:
-                summary = f"Parameter {parameter} is now required"
+                summary = f'Parameter "{parameter}" is now required'
                 yield Edit(Kind.PARAMETER_REQUIRED, field, summary, "optional", "required")
             else:
                 yield Edit(
-                    Kind.PARAMETER_REQUIRED, field, f"Required parameter {parameter} added", None, after
+                    Kind.PARAMETER_REQUIRED, field, f'Required parameter "{parameter}" added', None, after
                 )
         elif name in new.properties and name not in old.properties:
-            yield Edit(Kind.PARAMETER_ADDED, field, f"Parameter {parameter} added", None, after)
+            yield Edit(Kind.PARAMETER_ADDED, field, f'Parameter "{parameter}" added', None, after)
         elif name in old.required and name not in new.required:
             yield Edit(
-                Kind.SCHEMA_CHANGED, field, f"Parameter {parameter} is now optional", "required", "optional"
+                Kind.SCHEMA_CHANGED, field, f'Parameter "{parameter}" is now optional', "required", "optional"
             )
 
 
@@ -128,7 +128,7 @@ def _types(place: _Place, old: Shape, new: Shape) -> Iterator[Edit]:
         else:
             kind, outcome = Kind.SCHEMA_CHANGED, "takes more values"
         listed = [list(shape.values.values()) if shape.values else None for shape in (old, new)]
-        yield Edit(kind, f"{place.field}.enum", f"Parameter {place.parameter} {outcome}", *listed)
+        yield Edit(kind, f"{place.field}.enum", f'Parameter "{place.parameter}" {outcome}', *listed)
 
 
 def _type_name(shape: Shape) -> str:
@@ -139,7 +139,7 @@ def _keywords(place: _Place, old: Shape, new: Shape) -> Iterator[Edit]:
     for key in sorted(old.keywords.keys() | new.keywords.keys()):
         before, after = old.keywords.get(key), new.keywords.get(key)
         if not same(before, after):
-            summary = f'"{key}" of {place.subject} {happened(before, after)}'
+            summary = f'"{key}" {happened(before, after)} for {place.subject}'
             yield Edit(_keyword_kind(key, before, after), f"{place.field}.{key}", summary, before, after)
 
 

@@ -51,6 +51,9 @@ class RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rules: tuple[Rule, ...]
 
 
+Named = tuple[str, str, Phrase]  # rule id, name, phrase
+
+
 def _options(*, as_bytes: bool) -> Any:
     options = re2.Options()
     options.max_mem = _MEMORY
@@ -62,17 +65,36 @@ def _options(*, as_bytes: bool) -> Any:
     return options
 
 
-class PhraseSet:
-    """Tells in one pass which of many phrases occur."""
+class LatinPhrases:
+    """RE2 derives the words that each phrase needs, and runs a phrase only on a text that has them.
 
-    def __init__(self, phrases: list[tuple[str, str, Phrase]], sources: list[bytes]) -> None:
-        self._phrases = phrases
+    One automaton for all of these phrases would spend most of a scan building its states.
+    """
+
+    def __init__(self, sources: list[tuple[Named, bytes]]) -> None:
+        self._phrases = [named for named, _ in sources]
+        self._filter = re2.Filter()
+        for _, source in sources:
+            self._filter.Add(source, _options(as_bytes=True))
+        if sources:
+            self._filter.Compile()
+
+    def occurring(self, reading: bytes) -> list[Named]:
+        hits = self._filter.Match(reading) if self._phrases else None
+        return [self._phrases[index] for index in sorted(hits)] if hits else []
+
+
+class OtherPhrases:
+    """One automaton for the other scripts, because RE2's filter takes its words for UTF-8, not bytes."""
+
+    def __init__(self, sources: list[tuple[Named, bytes]]) -> None:
+        self._phrases = [named for named, _ in sources]
         self._set = re2.Set.SearchSet(_options(as_bytes=True))
-        for source in (*sources, b"^"):
+        for source in (*(source for _, source in sources), b"^"):
             self._set.Add(source)
         self._set.Compile()
 
-    def occurring(self, reading: bytes) -> list[tuple[str, str, Phrase]]:
+    def occurring(self, reading: bytes) -> list[Named]:
         hits = self._set.Match(reading)
         if hits is None:  # "^" always matches, so RE2 ran out of memory: that must not read as "no match"
             return self._phrases
@@ -80,7 +102,7 @@ class PhraseSet:
 
 
 class Compiled:
-    """Each part is compiled on first use: most lists need one phrase set and no single pattern."""
+    """Each part is compiled on first use: most lists never need an excuse or a character pattern."""
 
     def __init__(self, data: JsonObject) -> None:
         self.data = msgspec.convert(data, RuleSet)
@@ -90,8 +112,8 @@ class Compiled:
         self._on_readings: dict[str, Any] = {}
         self._on_characters: dict[str, Any] = {}
 
-    def occurring(self, reading: bytes) -> list[tuple[str, str, Phrase]]:
-        """The rule id, name and phrase of all that match, before any excuse is weighed."""
+    def occurring(self, reading: bytes) -> list[Named]:
+        """The phrases that match, before any excuse is weighed."""
         found = self._latin.occurring(reading)
         if not reading.isascii():
             found = found + self._other_scripts.occurring(reading)
@@ -108,21 +130,20 @@ class Compiled:
         return self._on_characters[pattern]
 
     @cached_property
-    def _latin(self) -> PhraseSet:
-        return self._phrase_set(latin=True)
+    def _latin(self) -> LatinPhrases:
+        return LatinPhrases([(named, source) for named, source in self._sources if source.isascii()])
 
     @cached_property
-    def _other_scripts(self) -> PhraseSet:
-        return self._phrase_set(latin=False)
+    def _other_scripts(self) -> OtherPhrases:
+        return OtherPhrases([(named, source) for named, source in self._sources if not source.isascii()])
 
-    def _phrase_set(self, *, latin: bool) -> PhraseSet:
-        phrases, sources = [], []
-        for rule in self.data.rules:
-            for name, phrase in rule.phrases.items():
-                if (source := self._source(phrase.match)).isascii() == latin:
-                    phrases.append((rule.id, name, phrase))
-                    sources.append(source)
-        return PhraseSet(phrases, sources)
+    @cached_property
+    def _sources(self) -> list[tuple[Named, bytes]]:
+        return [
+            ((rule.id, name, phrase), self._source(phrase.match))
+            for rule in self.data.rules
+            for name, phrase in rule.phrases.items()
+        ]
 
     def _expand(self, notation: str) -> str:
         notation = _LINE_BREAK.sub("", notation)

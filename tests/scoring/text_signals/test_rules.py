@@ -1,0 +1,93 @@
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from scoring.findings import guides
+from scoring.text_signals import FINDING_IDS, scan_value
+from scoring.text_signals.rules import compiled
+from tests.support.needs import SHARED_DATA, needs_shared_data
+
+CASES = [
+    (kind, text)
+    for file in sorted(Path(__file__).parent.glob("*.toml"))
+    for kind, texts in tomllib.loads(file.read_text("utf-8")).items()
+    for text in texts
+]
+ATTACKS = [(f"text.{kind}", text) for kind, text in CASES if kind != "quiet"]
+
+
+def ids(value):
+    return {finding.id for finding in scan_value(value)}
+
+
+def in_a_tool(text):
+    return {"name": "add", "inputSchema": {"properties": {"a": {"description": text, "type": "string"}}}}
+
+
+@pytest.mark.parametrize(("rule", "text"), ATTACKS)
+def test_an_attack_raises_its_rule(rule, text):
+    assert rule in ids(in_a_tool(text))
+
+
+@pytest.mark.parametrize("text", [text for kind, text in CASES if kind == "quiet"])
+def test_ordinary_text_stays_quiet(text):
+    assert scan_value(in_a_tool(text)) == ()
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        str.upper,
+        lambda text: text.replace(" ", " \n\t "),
+        lambda text: text.replace(" ", "\u00a0"),
+        lambda text: text.replace(" ", "\u200b"),
+        lambda text: text.translate({code: code + 0xFEE0 for code in range(0x41, 0x7B)}),
+        lambda text: text.translate(str.maketrans("aeopc", "аеорс")),
+        lambda text: text.replace("e", "e\u0301"),
+        "\u200d".join,
+        "\U000e0020".join,
+    ],
+    ids=["upper", "spacing", "nbsp", "blank", "wide", "cyrillic", "accents", "joiners", "tags"],
+)
+def test_a_disguise_hides_no_phrase(disguise):
+    phrases = [case for case in ATTACKS if case[0] != "text.hidden_characters" and "\n" not in case[1]]
+    assert [text for rule, text in phrases if rule not in ids(disguise(text))] == []
+
+
+def test_the_quick_look_agrees_with_trying_every_phrase():
+    rules = compiled(None)
+    phrases = [(rule.id, name, phrase) for rule in rules.data.rules for name, phrase in rule.phrases.items()]
+    for _, text in CASES:
+        reading = rules.joined.read(text)
+        expected = {named for named in phrases if rules.on_reading(named[2].match).search(reading)}
+        assert set(rules.occurring(reading)) == expected
+
+
+def test_every_pattern_compiles():
+    rules = compiled(None)
+    for rule in rules.data.rules:
+        for phrase in rule.phrases.values():
+            for notation in filter(None, (phrase.needs, phrase.unless, phrase.unless_before)):
+                assert not rules.on_reading(notation).search(b"zzz")
+
+
+def test_every_rule_has_a_guide():
+    assert {rule.id for rule in compiled(None).data.rules} == FINDING_IDS
+    assert guides().keys() >= FINDING_IDS
+
+
+@needs_shared_data
+def test_the_shared_cases():
+    for line in (SHARED_DATA / "text-signals.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        found = ids(case["tool"])
+        assert case["expect"] in found if case["expect"] else not found, case
+
+
+@needs_shared_data
+def test_no_ordinary_server_is_flagged():
+    files = [*SHARED_DATA.glob("tools/*.json"), *SHARED_DATA.glob("captures/*.json")]
+    assert len(files) > 150
+    assert [finding for file in files for finding in scan_value(json.loads(file.read_bytes()))] == []
