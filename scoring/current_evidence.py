@@ -7,6 +7,7 @@ an earlier release. Such a record reads here as could-not-check, with a reason t
 import re
 from datetime import datetime, timedelta
 from typing import Any, cast
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
@@ -34,7 +35,7 @@ class CurrentEvidence:
         self._oldest = as_of - lifetime if lifetime else None
         self._newest = as_of + clock_skew
         release = dossier.record(Release)
-        self._version = _version_of(release.subject) if release else None
+        self._version = version_of(release.subject) if release else None
         self._by_check: dict[str, list[Evidence[Any]]] = {}
         for record in dossier.evidence:
             self._by_check.setdefault(record.check, []).append(self._judged(record))
@@ -71,7 +72,7 @@ class CurrentEvidence:
         if record.last_seen > self._newest:
             return Reason("future_dated", "Our evidence is dated after this assessment.")
         bound = self._version and record.check in _OF_ONE_RELEASE and record.key != PREVIOUS
-        if bound and _version_of(record.subject) not in (None, self._version):
+        if bound and version_of(record.subject) not in (None, self._version):
             return Reason("other_release", "Our evidence is about another release.")
         return None
 
@@ -84,6 +85,6 @@ def slots(*records: Evidence[Any] | None) -> tuple[str, ...]:
     return tuple([record.slot for record in records if record])
 
 
-def _version_of(subject: str) -> str | None:
+def version_of(subject: str) -> str | None:
     match = _PURL_VERSION.match(subject)
-    return match[1] if match else None
+    return unquote(match[1]) if match else None

@@ -25,7 +25,7 @@ class Promotion(msgspec.Struct, frozen=True):
 def judge_promotion(
     current: Edition, draft: Edition, scores: Mapping[str, tuple[int | None, int | None]]
 ) -> Promotion:
-    """`scores` gives each component's score under the current edition and the draft, from the same evidence."""
+    """`scores` has each component's score under the two editions, from the same evidence."""
     before, after = rules_of(current), rules_of(draft)
     limit = before.policy.promotion_points
     breaches = list(_changed_weights(before, after))

@@ -1,4 +1,4 @@
-"""Hypothesis strategies for dossiers in which each record is as it was, or spoilt in one of the usual ways."""
+"""Hypothesis strategies for dossiers whose records are each intact, or spoilt in a usual way."""
 
 from datetime import timedelta
 

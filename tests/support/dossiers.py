@@ -119,7 +119,7 @@ def served(how=How.PUBLIC, *tools, at=NOW):
 
 
 def hosted(*, login_wall=False, claims=APPROVAL_CLAIMS + OTHER_CLAIMS):
-    """An endpoint with no package. Posture's top score needs `login_wall`; Trust's needs it off, or a token."""
+    """An endpoint with no package. Posture's 100 needs `login_wall`; Trust's needs it off, or a token."""
     issuer = "https://auth.notes.example"
     walled = Probe(Outcome.AUTH_REQUIRED, http_status=401, challenges=(Challenge("bearer"),))
     observed = (

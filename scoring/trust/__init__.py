@@ -1,0 +1,1 @@
+"""Trust: is it soundly built, and still there?"""

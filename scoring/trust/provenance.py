@@ -1,0 +1,94 @@
+"""The signals on where a package comes from, and whether anyone looks after it."""
+
+from datetime import timedelta
+
+from scoring.evidence.package import Release
+from scoring.evidence.record import Evidence, State
+from scoring.evidence.supply_chain import Provenance, Repository
+from scoring.trust.reading import Reading, level, measured, unchecked, withheld
+from scoring.trust.served import Subject
+
+LICENCE_UNCONFIRMED = "trust.licence_unconfirmed"
+_MIRROR = "We read a mirror of the registry, which may leave this out."
+
+
+def provenance_readings(subject: Subject) -> dict[str, Reading]:
+    record = subject.evidence.record(Release)
+    return {
+        "provenance": _provenance(subject, record),
+        **_of_repository(subject, record),
+        "licence": _licence(record),
+        "recent_release": _recent_release(subject, record),
+    }
+
+
+def _provenance(subject: Subject, release_record: Evidence[Release] | None) -> Reading:
+    record, half = subject.evidence.record(Provenance), level(subject.policy.provenance_advertised)
+    release = release_record.details if release_record else None
+    provenance = record.found if record else None
+    if provenance and provenance.verification == "invalid":
+        return measured(0, "The provenance does not verify.", record)
+    if provenance and provenance.matches_stated_repository is False:
+        return measured(0, "The provenance names another repository than the release does.", record)
+    if provenance and provenance.verification == "verified":
+        if provenance.matches_stated_repository:
+            return measured(1, "The provenance verifies, and is from the stated repository.", record)
+        said = "The provenance verifies. We could not match it with a stated repository."
+        return Reading(half, 1, said, (record,), "index", "")
+    if provenance or (release and release.provenance_advertised):
+        said = "Provenance is advertised. We have not verified it."
+        return Reading(half, 1, said, (record or release_record,), "index", "")
+    if record and record.state is State.ABSENT:
+        return measured(0, "The registry lists no provenance for this release.", record)
+    if release and release.provenance_advertised is False and not release.from_mirror:
+        return measured(0, "The registry lists no provenance for this release.", release_record)
+    return unchecked(record)
+
+
+def _of_repository(subject: Subject, release_record: Evidence[Release] | None) -> dict[str, Reading]:
+    record = subject.evidence.record(Repository)
+    release = release_record.details if release_record else None
+    no_policy = withheld("We could not confirm this: there is no repository to look in.", record)
+    if release and not release.repository and not release.from_mirror:
+        unnamed = measured(0, "The release names no source repository.", release_record)
+        return {"repository": unnamed, "security_policy": no_policy}
+    if record is None or not record.known or (record.found is None and release and not release.repository):
+        unseen = unchecked(record, _MIRROR if release and not release.repository else "")
+        return {"repository": unseen, "security_policy": unseen}
+    if record.found is None:
+        gone = measured(0, "The source repository is not there, or is not public.", record)
+        return {"repository": gone, "security_policy": no_policy}
+    has_policy = record.found.security_policy
+    said = f"The repository has {'a' if has_policy else 'no'} security policy."
+    unread = unchecked(record, "We could not look for a security policy in this repository.")
+    return {
+        "repository": measured(1, "The source repository is reachable.", record),
+        "security_policy": unread if has_policy is None else measured(int(has_policy), said, record),
+    }
+
+
+def _licence(record: Evidence[Release] | None) -> Reading:
+    if record is None or record.details is None:
+        return unchecked(record)
+    release = record.details
+    if release.osi_approved:
+        return measured(1, "The licence is approved by the OSI.", record)
+    if not release.licence and release.from_mirror:
+        return unchecked(record, _MIRROR)
+    if release.osi_approved is None:
+        return withheld(
+            "We could not confirm the licence from the release's metadata.", record, LICENCE_UNCONFIRMED
+        )
+    return measured(0, "The release states no licence that the OSI has approved.", record)
+
+
+def _recent_release(subject: Subject, record: Evidence[Release] | None) -> Reading:
+    if record is None or record.details is None:
+        return unchecked(record)
+    newest = record.details.newest_published_at
+    latest = newest or record.details.published_at
+    if latest and subject.evidence.as_of - latest <= timedelta(subject.policy.release_days):
+        return measured(1, "There was a release in the last 12 months.", record)
+    if newest:
+        return measured(0, f"The newest release dates from {newest:%Y-%m-%d}.", record)
+    return unchecked(record, "The registry's answer did not date the newest release.")

@@ -1,0 +1,101 @@
+"""A Trust edition's data, typed."""
+
+from functools import cache
+from typing import Literal
+
+import msgspec
+
+from scoring.editions import Edition, EditionError
+
+Kind = Literal["endpoint", "package"]
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Base of the edition's tables: a misspelt key is an error, never a silent default."""
+
+
+class Signal(Rule, frozen=True):
+    id: str
+    title: str
+    weight: int
+    value: str  # how it is measured, in words
+    guide: str  # the finding when it falls short
+
+
+class CategoryRule(Rule, frozen=True):
+    id: str
+    title: str
+    weight: int
+    kinds: tuple[Kind, ...]
+    signals: tuple[Signal, ...]
+
+
+class Fall(Rule, frozen=True):
+    """Worth 1 up to `full`, and falling with the logarithm to 0 at `zero`."""
+
+    full: int
+    zero: int
+
+
+class Band(Rule, frozen=True):
+    name: str
+    colour: str
+    lowest: int
+
+
+class Ecosystem(Rule, frozen=True):
+    id: str
+    title: str
+    advisories: bool  # whether a malware and advisory source covers it
+
+
+class WorkedCase(Rule, frozen=True):
+    id: str
+    description: str
+    score: int
+    reachable: int
+
+
+class Policy(Rule, frozen=True):
+    exposure_edition: str
+    clock_skew_minutes: int
+    advisory_hours: int
+    stale_days: int
+    window_days: int
+    grace_days: int
+    dead_days: int
+    release_days: int
+    extra_words: int
+    tool_name: str
+    calendar_versions_from: int
+    definition_bytes: Fall
+    tree_size: Fall
+    revisions: dict[str, float]  # the oldest revision of each level
+    transports: dict[str, float]
+    severities: dict[str, float]
+    provenance_advertised: float
+    bands: tuple[Band, ...]
+
+
+class Rules(msgspec.Struct, frozen=True):
+    policy: Policy
+    categories: tuple[CategoryRule, ...]
+    ecosystems: tuple[Ecosystem, ...]
+    worked_cases: tuple[WorkedCase, ...]
+
+    def rubric(self, kind: Kind) -> list[CategoryRule]:
+        return [category for category in self.categories if kind in category.kinds]
+
+    def covers(self, ecosystem: str) -> bool:
+        return any(each.advisories for each in self.ecosystems if each.id == ecosystem)
+
+    def band_of(self, score: int) -> str:
+        return next(band.name for band in self.policy.bands if score >= band.lowest)
+
+
+@cache
+def rules_of(edition: Edition) -> Rules:
+    try:
+        return msgspec.convert(edition.data, Rules)
+    except msgspec.ValidationError as error:
+        raise EditionError(f"not a valid Trust edition: {error}") from None
