@@ -62,20 +62,24 @@ class _Rule:
         self.unless_text = pattern("unless_text")
         self.unless_read_only: bool = rule.get("unless_read_only", False)
 
-    def holds(self, tool: JsonObject, name: str, inputs: JsonObject, input_name: str) -> bool:
-        if self.unless_name.search(name) or not takes_any_text(inputs[input_name], tool):
-            return False
-        if not any(self.beside.fullmatch(_spaced(other)) for other in inputs):
-            return False
+    def input_concerned(self, tool: JsonObject, name: str, inputs: JsonObject, keys: list[str]) -> str | None:
+        """The first of `keys`, the inputs whose names match, for which the rule holds."""
+        if self.unless_name.search(name) or not any(self.beside.fullmatch(_spaced(key)) for key in inputs):
+            return None
         plainly_named = self.plain_name.search(name)
         if self.unless_read_only and not plainly_named and hint(tool, "readOnlyHint"):
-            return False
+            return None
+        named = plainly_named or self.name.search(name)
         description = text_field(tool, "description")[:_DESCRIPTION_READ].strip().lower()
-        about_input = text_field(inputs[input_name], "description")[:_DESCRIPTION_READ].lower()
         opening = " ".join(_SENTENCE_END.split(description, 1)[0].split())
-        if not (plainly_named or self.name.search(name) or self.text.search(f"{opening}\n{about_input}")):
-            return False
-        return not self.unless_text.search(f"{opening}\n{about_input}\n{description}")
+        for key in sorted(keys):  # so that the order of a schema's keys decides nothing
+            text = f"{opening}\n{text_field(inputs[key], 'description')[:_DESCRIPTION_READ].lower()}"
+            is_run = (named or self.text.search(text)) and not self.unless_text.search(
+                f"{text}\n{description}"
+            )
+            if is_run and takes_any_text(inputs[key], tool):
+                return key
+        return None
 
 
 class _Detector:
@@ -88,17 +92,18 @@ class _Detector:
         inputs = inputs_of(tool)
         if not inputs:
             return self._by_name_alone(tool)
-        candidates = [(position, key) for key in inputs for position in self._rules_for(key)]
-        if not candidates:
-            return None
-        name = _spaced(text_field(tool, "name"))
-        for position, key in sorted(candidates):  # so that the order of a schema's keys decides nothing
-            if self.rules[position].holds(tool, name, inputs, key):
-                return CatchAll(self.rules[position].kind, key)
+        candidates: dict[int, list[str]] = {}
+        for key in inputs:
+            for position in self._rules_for(key[:_LONGEST_INPUT_NAME]):
+                candidates.setdefault(position, []).append(key)
+        name = _spaced(text_field(tool, "name")) if candidates else ""
+        for position, keys in sorted(candidates.items()):
+            if concerned := self.rules[position].input_concerned(tool, name, inputs, keys):
+                return CatchAll(self.rules[position].kind, concerned)
         return None
 
     def _find_rules_for(self, input_name: str) -> tuple[int, ...]:
-        spaced = _spaced(input_name[:_LONGEST_INPUT_NAME])
+        spaced = _spaced(input_name)
         return tuple(position for position, rule in enumerate(self.rules) if rule.input.fullmatch(spaced))
 
     def _by_name_alone(self, tool: JsonObject) -> CatchAll | None:

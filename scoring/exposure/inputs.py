@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from scoring.canonical import JsonObject
 
 _MOST_ALTERNATIVES = 64  # also ends a loop of references
+_MOST_CHOICES = 256
 _BOUNDED_FORMATS = ("uuid", "date", "date-time", "time", "email")
 _ENUMERATING_PATTERN = re.compile(r"\^\((?:\?:)?[\w |-]+\)\$")
 
@@ -22,7 +23,7 @@ def hint(tool: JsonObject, name: str) -> bool:
 
 
 def inputs_of(tool: JsonObject) -> JsonObject:
-    """Each input's schema by name. A lone object, such as `params`, also stands for what it holds."""
+    """Each input's schema by name. A lone object, or list of objects, also stands for what it holds."""
     root = tool.get("inputSchema")
     inputs = _properties(root, root)
     if len(inputs) == 1:
@@ -33,8 +34,10 @@ def inputs_of(tool: JsonObject) -> JsonObject:
 def choices(schema: object, tool: JsonObject) -> list[str]:
     """The strings that an input enumerates."""
     values: list[object] = []
-    for option in _alternatives(schema, tool.get("inputSchema"), into_items=True):
-        values += option["enum"] if isinstance(option.get("enum"), list) else [option.get("const")]
+    for option in _alternatives(schema, tool.get("inputSchema")):
+        values += (
+            option["enum"][:_MOST_CHOICES] if isinstance(option.get("enum"), list) else [option.get("const")]
+        )
     return [value for value in values if isinstance(value, str)]
 
 
@@ -42,7 +45,7 @@ def takes_any_text(schema: object, tool: JsonObject) -> bool:
     """Whether some form of the input is a string, or a list of them, that nothing enumerates."""
     if schema is True:
         return True
-    return any(map(_is_open_text, _alternatives(schema, tool.get("inputSchema"), into_items=True)))
+    return any(map(_is_open_text, _alternatives(schema, tool.get("inputSchema"))))
 
 
 def _is_open_text(schema: JsonObject) -> bool:
@@ -66,14 +69,14 @@ def _properties(schema: object, root: object) -> JsonObject:
     if isinstance(schema, dict) and isinstance(own := schema.get("properties"), dict):
         return own
     forms: dict[str, list[object]] = {}
-    for option in _alternatives(schema, root, into_items=False):
+    for option in _alternatives(schema, root):
         if isinstance(properties := option.get("properties"), dict):
             for name, form in properties.items():
                 forms.setdefault(name, []).append(form)
     return {name: found[0] if len(found) == 1 else {"anyOf": found} for name, found in forms.items()}
 
 
-def _alternatives(schema: object, root: object, *, into_items: bool) -> Iterator[JsonObject]:
+def _alternatives(schema: object, root: object) -> Iterator[JsonObject]:
     pending = [schema]
     for visited, option in enumerate(pending):
         if visited == _MOST_ALTERNATIVES:
@@ -84,7 +87,7 @@ def _alternatives(schema: object, root: object, *, into_items: bool) -> Iterator
                 pending += _branches(option)
                 if "$ref" in option:
                     pending.append(_referred_to(text_field(option, "$ref"), root))
-                if into_items and "items" in option:
+                if "items" in option:
                     pending.append(option["items"])
 
 

@@ -10,8 +10,8 @@ from scoring.exposure.rules import IRREVERSIBLE, ActionClass
 from scoring.exposure.words import name_words, prose_words
 
 _DESCRIPTION_READ = 600
-_MOST_CHOICES = 200
-_QUOTED_WORD = re.compile(r"""["'`]([A-Za-z_-]{2,40})["'`]""")
+# A word in quotes, or standing alone in a list such as "add, rename or remove".
+_LISTED_WORD = re.compile(r"""(?:^|["'`:,|/(]|\bor )\s?([A-Za-z_-]{2,40}+)(?=\s?(?:["'`,|/).]|or |$))""")
 
 
 class Reading:
@@ -27,13 +27,13 @@ class Reading:
         self.named = grammar.in_name(self._name, self._opening_verb, self._is_about_money)
 
     def offered(self) -> Action | None:
-        """The most dangerous choice of an input such as `action`, enumerated or quoted in its text."""
+        """The most dangerous choice of an input such as `action`, enumerated or listed in its text."""
         values: list[str] = []
         for key, schema in inputs_of(self._tool).items():
             if key.lower() in self._grammar.action_inputs:
                 about = text_field(schema, "description")[:_DESCRIPTION_READ]
-                values += choices(schema, self._tool) or _QUOTED_WORD.findall(about)
-        return _most_dangerous(map(self._choice, sorted(values)[:_MOST_CHOICES])) if values else None
+                values += choices(schema, self._tool) or _LISTED_WORD.findall(about)
+        return _most_dangerous(map(self._choice, sorted(set(values)))) if values else None
 
     def announced(self) -> Action | None:
         """An irreversible action that the description opens with, or states in so many words."""

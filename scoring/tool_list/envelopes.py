@@ -17,12 +17,13 @@ _STARTS_AS_JSON = re.compile(r"\s*+[\[{]")
 _STARTS_AS_REPLY = re.compile(rf"\s*+(?:[\[{{]|{_STATUS}|{_SSE_FIELD})")
 _FENCED_BLOCK = re.compile(
     r"^[ \t]*+(?P<fence>`{3,}+|~{3,}+)[\w+ \t-]*+(?:[^\n\[{`]*+\n)?"
-    r"(?P<body>.*?)(?:(?P=fence)[`~]*+[ \t]*+$|\Z)",
+    r"(?P<body>.*?)(?:(?<![`~])(?P=fence)[`~]*+[ \t]*+$|\Z)",
     re.MULTILINE | re.DOTALL,
 )
 # curl ends a body without a newline, so the next reply's status may follow a bracket.
 _HTTP_HEAD = re.compile(
-    rf"(?:^[ \t]*+|(?<=[\]}}])){_STATUS}[^\n\"]*+$(?:\n[ \t]*+(?!data:)[\w-]++:[^\n]*+)*+", re.MULTILINE
+    rf"(?:^[ \t]*+|(?<=[\]}}])){_STATUS}[^\n\"]{{0,200}}+$(?:\n[ \t]*+(?!data:)[\w-]++:[^\n]*+)*+",
+    re.MULTILINE,
 )
 _SSE_DATA = re.compile(r"^[ \t]*+data:", re.MULTILINE)
 _SSE_OTHER_LINE = re.compile(r"^(?![ \t]*+(?:data:(?! ?\[DONE\])|[\[{]))[^\n]++", re.MULTILINE)
