@@ -64,8 +64,8 @@ class Workshop:
             }
             async with processes.supervised(command, environment=environment, cwd=cwd) as process:
                 await self._wait_within_limits(process, output)
-        if process.returncode != 0:
-            _raise_for_proxy(proxy.refused, proxy.failure)
+        # npm drops an optional dependency that it cannot fetch, so a refusal counts even after a success.
+        _raise_for_proxy(proxy.refused, proxy.failure if process.returncode else None)
         return Finished(
             process.returncode == 0, output.decode(errors="replace").replace(str(self.folder), "")
         )
@@ -108,8 +108,8 @@ class Workshop:
 def outside_registry(what: str) -> CouldNotCheck:
     return CouldNotCheck(
         "non_registry_dependency",
-        f"A dependency comes from outside the registry ({visible(clip(what, 200))}), and we fetch from nowhere "
-        "else. Depend on a published version instead.",
+        f"A dependency comes from outside the registry ({visible(clip(what, 200))}), and we fetch from "
+        "nowhere else. Depend on a published version instead.",
     )
 
 

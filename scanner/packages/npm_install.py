@@ -36,6 +36,7 @@ _SETTINGS = {
 }
 _EDGES = ("dependencies", "optionalDependencies", "peerDependencies")
 _TARBALL = re.compile(r"/((?:@[^/]+/)?([^/]+))/-/(?:@[^/]+/)?\2-(\d[^/]*)\.tgz$")
+_NOT_A_RANGE = re.compile(r"(?!npm:).*[:/]")
 _ERROR_CODE = re.compile(r"^npm (?:error|ERR!) code (\S+)", re.MULTILINE)
 _NOISE = re.compile(
     r"(?i)complete log|log files|rerun the command|^code |_logs|tarball, folder|note that you"
@@ -163,6 +164,9 @@ def _refuse_outsiders(packages: dict[str, JsonObject], registry: str, release: R
         )
         if entry.get("link") or not place.startswith("node_modules/") or ".." in place.split("/"):
             raise installer.outside_registry("a local folder")
+        for name, wanted in mapping(entry.get("optionalDependencies")).items():
+            if _NOT_A_RANGE.match(text(wanted)) and not _look_up(name, place, packages):
+                raise installer.outside_registry(text(wanted))
         if not from_registry and not _bundled(entry):
             raise installer.outside_registry(source)
 

@@ -63,12 +63,13 @@ _SIGNS = [
             r"ERR_MODULE_NOT_FOUND|Cannot find (?:module|package)|ModuleNotFoundError|ImportError"
             r"|does not provide an export|ERR_PACKAGE_PATH_NOT_EXPORTED|ERR_REQUIRE_ESM",
             "import_failed",
-            "Its output shows a failed import after a fresh install without install scripts. Check that every "
-            "dependency is declared, with an upper bound.",
+            "Its output shows a failed import after a fresh install without install scripts. Check that "
+            "every dependency is declared, with an upper bound.",
         ),
         (
-            r"environment variable|env var|api[ _-]?key|^usage:|\b(?:is|are) required|missing (?:required|option|arg)"
-            r"|must be (?:set|provided)|not (?:set|provided)|please (?:provide|set)|required (?:option|argument)",
+            r"environment variable|env var|api[ _-]?key|^usage:|\b(?:is|are) required"
+            r"|missing (?:required|option|arg)|(?:must be|not) (?:set|provided)|please (?:provide|set)"
+            r"|required (?:option|argument)",
             "needs_configuration",
             "Its output suggests that it needs arguments or environment variables. Declare them in its "
             "registry entry; we fill in placeholders.",
@@ -118,8 +119,9 @@ def explain(session: Session, tail: str, release: Release, runtime: Runtime, pro
         return protocol
     return Reason(
         "time_limit",
-        f"It listed no tools on stdio in our {session.limits.seconds:g}-second session. It may be waiting for the "
-        "network, which the sandbox lacks, or serving HTTP; declare the arguments that select stdio.",
+        f"It listed no tools on stdio in our {session.limits.seconds:g}-second session. It may be "
+        "waiting for the network, which the sandbox lacks, or serving HTTP; "
+        "declare the arguments that select stdio.",
     )
 
 

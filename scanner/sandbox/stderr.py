@@ -7,11 +7,19 @@ from scoring.plain_text import clip, storable, visible
 _LINES = 20
 _LINE_LENGTH = 300
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_NOISE = re.compile(
+    # Node's stack frames would push its message out of the tail.
+    r"^\s+at .*(?:\d\)?|<anonymous>\)|\{)$"
+    # An older Python SDK complains at length about our own first request, and then carries on.
+    r"|^\w+Request\.[\w.]+$|input_value=(?:'server/discover'|\{'_meta')|errors\.pydantic\.dev"
+    r"|validation errors for ClientRequest"
+)
 _VARYING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (
-            r"\b(?:\d{4}[-/]\d\d[-/]\d\d|\d\d/\d\d/\d\d(?:\d\d)?)[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?",
+            r"\b(?:\d{4}[-/]\d\d[-/]\d\d|\d\d/\d\d/\d\d(?:\d\d)?)[T ]\d\d:\d\d:\d\d"
+            r"(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?",
             "<time>",
         ),
         (r"\b\d\d?:\d\d:\d\d(?:[.,]\d+)?\b", "<time>"),
@@ -28,9 +36,7 @@ _VARYING = [
 
 def stable_tail(stderr: bytes | bytearray) -> str:
     lines = _COLOURS.sub("", storable(stderr.decode(errors="replace"))).splitlines()
-    kept = [line.rstrip() for line in lines if line.strip()]
-    # Node prints its message first and a long stack after it.
-    kept = [line for line in kept if not re.match(r"\s+at .*(?:\d\)?|<anonymous>\)|\{)$", line[:1000])]
+    kept = [line.rstrip() for line in lines if line.strip() and not _NOISE.search(line[:1000])]
     return "\n".join(map(_stable, kept[-_LINES:]))
 
 

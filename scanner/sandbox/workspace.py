@@ -25,7 +25,7 @@ def reachable(path: Path) -> bool:
 
 @contextlib.contextmanager
 def workspace(work_dir: Path) -> Iterator[Path]:
-    """A scratch folder in `work_dir` or, when that is private, in a shared place. It holds only public code."""
+    """A scratch folder in `work_dir` or, when that is private, in a shared place."""
     work_dir.mkdir(parents=True, exist_ok=True)
     parent = next(filter(reachable, _places(work_dir)), None)
     if parent is None:

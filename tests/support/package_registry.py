@@ -89,7 +89,7 @@ def wheel(files, dist_info):
 
 
 class PackageRegistry:
-    """`packuments`, `projects` and `files` may be edited; `overrides` maps a path to a Response or handler."""
+    """`packuments`, `projects` and `files` may be edited; `overrides` maps a path to its Response."""
 
     def __init__(self, mirror):
         self.mirror = mirror

@@ -130,6 +130,26 @@ async def test_uv_cannot_be_steered_elsewhere(registry, elsewhere, tmp_path, rou
     assert (elsewhere.connections, (tmp_path / "ran").exists()) == (0, False)
 
 
+@pytest.mark.parametrize("prefix", ["", "git+"])
+async def test_an_optional_outsider_does_not_pass_for_a_whole_tree(registry, elsewhere, prefix):
+    registry.publish_npm("notes", "1.0.0", optionalDependencies={"x": f"{prefix}{elsewhere.url}/x.tgz"})
+    resolution = await resolve(registry, "npm:notes", elsewhere)
+    assert (resolution.evidence.reason.code, elsewhere.connections) == ("non_registry_dependency", 0)
+
+
+@pytest.mark.parametrize("target", ["npm:notes", "pypi:notes"])
+async def test_a_private_registry_gets_its_login_and_the_lock_does_not(registry, target):
+    registry.publish_npm("notes", "1.0.0")
+    registry.publish_pypi("notes", "1.0")
+    release = (await read(registry, target)).release.found
+    registry.site.requests.clear()
+    settings = {name: url.replace("//", "//me:pass%40word@") for name, url in registry.environment.items()}
+    resolution = await resolve_tree(egress_for(environment=settings), release, FIRST_PUBLISHED)
+    assert registry.site.requests[0].headers["authorization"] == "Basic bWU6cGFzc0B3b3Jk"
+    assert resolution.evidence.found is not None
+    assert "pass" not in resolution.lock
+
+
 async def test_a_source_dependency_is_not_built(registry, tmp_path):
     registry.publish_pypi(
         "x", "1.0", sdist_only=True, files={"setup.py": f"open({str(tmp_path / 'ran')!r}, 'w')"}

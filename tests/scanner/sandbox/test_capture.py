@@ -29,7 +29,8 @@ RESULTS = {
 def main():
     for request in map(json.loads, sys.stdin):
         result = RESULTS.get(request["method"])
-        body = {"result": {"resultType": "complete", **result}} if result else {"error": {"code": -32601, "message": "No"}}
+        error = {"error": {"code": -32601, "message": "No"}}
+        body = {"result": {"resultType": "complete", **result}} if result else error
         print(json.dumps({"jsonrpc": "2.0", "id": request.get("id"), **body}), flush=True)
 """
 
@@ -157,7 +158,8 @@ async def test_a_flood_of_stderr_does_not_block_the_server(run_python):
 
 
 async def test_the_same_crash_twice_is_the_same_evidence(registry, run):
-    crash = "import datetime, tempfile\nraise KeyError(f'{datetime.datetime.now()} {tempfile.mkdtemp()} {object()}')"
+    crash = "import datetime, tempfile\n"
+    crash += "raise KeyError(f'{datetime.datetime.now()} {tempfile.mkdtemp()} {object()}')"
     registry.publish_pypi("notes", "1.0", script=python_server(TOOLS, before=crash), published=NOW)
     first, second = (await run())[0], (await run())[0]
     assert (first.reason.code, first.content_digest()) == ("crashed", second.content_digest())

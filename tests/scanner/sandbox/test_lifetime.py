@@ -29,7 +29,8 @@ from scanner.egress import Egress, EgressPolicy
 from scanner.sandbox import capture
 from scoring.evidence.package import Recipe, Release
 release, now = msgspec.json.decode(sys.argv[1], type=Release), datetime.datetime.now(datetime.UTC)
-asyncio.run(capture(Egress(EgressPolicy.from_environment()), release, Recipe(), now, work_dir=pathlib.Path(sys.argv[2])))
+egress = Egress(EgressPolicy.from_environment())
+asyncio.run(capture(egress, release, Recipe(), now, work_dir=pathlib.Path(sys.argv[2])))
 """
 
 
