@@ -17,14 +17,12 @@ def check_look_alike(
     observer: Observer, release: Release, well_known: Iterable[Release]
 ) -> Evidence[LookAlike]:
     """Only `ecosystem`, `name` and `publishers` of the well-known releases are read."""
-    name = _normal(release)
-    known = {_normal(other): other for other in well_known if other.ecosystem == release.ecosystem}
+    known = [other for other in well_known if other.ecosystem == release.ecosystem]
     if not known:
         return observer.could_not_check(
             LookAlike, Reason("no_well_known_names", "We know no servers in this registry to compare with.")
         )
-    near = [] if name in known else [known[other] for other in sorted(known) if _one_slip(name, other)]
-    verdicts = [(other, _same_publisher(release, other)) for other in near]
+    verdicts = [(other, _same_publisher(release, other)) for other in near_names(release, known)]
     for other, same in verdicts:
         if same is False:
             return observer.present(LookAlike(other.name))
@@ -34,6 +32,13 @@ def check_look_alike(
             return observer.could_not_check(LookAlike, Reason("publishers_unknown", message))
     reason = Reason("no_look_alike", "The name is not one slip from another publisher's well-known server.")
     return observer.absent(LookAlike, reason)
+
+
+def near_names(release: Release, well_known: Iterable[Release]) -> list[Release]:
+    """The well-known releases one slip away. Of two with one name, the later counts."""
+    name = _normal(release)
+    known = {_normal(other): other for other in well_known if other.ecosystem == release.ecosystem}
+    return [] if name in known else [known[other] for other in sorted(known) if _one_slip(name, other)]
 
 
 def _normal(release: Release) -> str:

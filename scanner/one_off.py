@@ -34,7 +34,7 @@ async def scan_endpoint(
     records: survey.Records = list(await probe_endpoint(egress, url, at))
     if headers:
         records += await probe_endpoint(egress, url, at, headers=headers, discover=False)
-    async with egress.client() as client:
+    async with egress.client(registries=False) as client:
         records += await fetch_pages(client, Observer(url, at), pages)
     return Dossier(url, Cohort.HOSTED).with_records(*records)
 

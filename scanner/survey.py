@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from scanner.documentation import fetch_pages, read_text
 from scanner.egress import Client, Egress
-from scanner.look_alike import check_look_alike
+from scanner.look_alike import check_look_alike, near_names
 from scanner.packages.download import fetch_artifact
 from scanner.packages.identity import PackageRef, ReleaseReading
 from scanner.packages.processes import scratch_folder
@@ -21,6 +22,7 @@ from scanner.static import analyse_artifact
 from scoring.evidence.artifact import SourceAnalysis
 from scoring.evidence.dossier import Cohort
 from scoring.evidence.package import Capture, Recipe, Release
+from scoring.evidence.publisher import LookAlike
 from scoring.evidence.record import Details, Evidence, How, Observer, Reason
 from scoring.evidence.supply_chain import Advisories
 from scoring.evidence.surface import PREVIOUS, Definitions, Handshake
@@ -36,23 +38,26 @@ async def survey_release(
     egress: Egress, ref: PackageRef, at: datetime, *, expected_sha256: str = "", pages: Sequence[str] = ()
 ) -> tuple[ReleaseReading, Records]:
     """What can be learnt about a release without downloading it."""
-    async with egress.client() as client:
-        reading = await read_release(client, ref, at, expected_sha256=expected_sha256)
-        release = reading.release.found
+    async with _client_for(egress, ref.ecosystem) as registry, egress.client(registries=False) as web:
+        reading = await read_release(registry, ref, at, expected_sha256=expected_sha256)
+        release, receipt = reading.release.found, reading.release.receipt
         if release is None:
             return reading, []
         observer = Observer(reading.release.subject, at)
-        repository = await check_repository(client, observer, release.repository)
-        provenance = await check_provenance(
-            client, release, at, repository=repository.found, release_receipt=reading.release.receipt
+        repository = await check_repository(web, observer, release.repository)
+        records: Records = [
+            repository,
+            await check_provenance(
+                registry, release, at, repository=repository.found, release_receipt=receipt
+            ),
+            await _look_alike(registry, observer, release),
+            *await fetch_pages(web, Observer(ref.identifier, at), pages),
+        ]
+    if reading.readme:
+        records.append(
+            await asyncio.to_thread(read_text, observer, reading.readme, receipt=reading.readme_receipt)
         )
-        well_known = [entry.ref for entry in starter_entries() if entry.ref]
-        records: Records = [repository, provenance, check_look_alike(observer, release, well_known)]
-        if reading.readme:
-            records.append(
-                await asyncio.to_thread(read_text, observer, reading.readme, receipt=reading.readme_receipt)
-            )
-        return reading, records + await fetch_pages(client, Observer(ref.identifier, at), pages)
+    return reading, records
 
 
 async def inspect_release(
@@ -64,7 +69,7 @@ async def inspect_release(
     with_previous: bool = True,
 ) -> Records:
     """Download the artifact and read it, and the previous release's for comparison. Nothing is run."""
-    async with egress.client() as client:
+    async with _client_for(egress, release.ecosystem) as client:
         records = await _inspect(client, release, at, work_dir, key="")
         if with_previous and release.previous_version:
             previous = await _previous(client, release, at)
@@ -100,6 +105,21 @@ def not_captured(ref: PackageRef, recipe: Recipe, at: datetime, reason: Reason, 
     observer = Observer(ref.purl, at, How.SANDBOX)
     attempt = observer.could_not_check(Capture, reason, details=Capture(recipe), key=key)
     return [attempt, *_unread(ref, at, How.SANDBOX, reason, key)]
+
+
+def _client_for(egress: Egress, ecosystem: str) -> AbstractAsyncContextManager[Client]:
+    """An image's or a bundle's address is a stranger's choice, and must not lead to a private registry."""
+    return egress.client(registries=ecosystem not in ("oci", "mcpb"))
+
+
+async def _look_alike(client: Client, observer: Observer, release: Release) -> Evidence[LookAlike]:
+    """Only for a name that is close to a well-known one do we ask the registry who publishes that one."""
+    refs = [entry.ref for entry in starter_entries() if entry.ref]
+    well_known = [Release(ref.ecosystem, ref.name, ref.version) for ref in refs]
+    for near in near_names(release, well_known):
+        if published := (await read_release(client, PackageRef.of(near), observer.at)).release.found:
+            well_known.append(published)
+    return check_look_alike(observer, release, well_known)
 
 
 def _previous_ref(release: Release) -> PackageRef:

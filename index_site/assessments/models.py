@@ -103,6 +103,11 @@ class Standing(models.Model):
                 condition=models.Q(listed=True),
                 name="standing_board_by_category",
             ),
+            models.Index(
+                fields=["cohort", "rankable", "order_second", "order_first", "component"],
+                condition=models.Q(listed=True, track="posture"),
+                name="standing_board_by_observed",
+            ),
             models.Index(fields=["review_at"], name="standing_review"),
             models.Index(
                 fields=["component"], condition=models.Q(awaits_source=True), name="standing_awaits"

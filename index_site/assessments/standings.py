@@ -12,7 +12,7 @@ from scoring.canonical import canonical_bytes
 from scoring.editions import Edition
 from scoring.scorecard import Scorecard
 
-_LONGEST_FACT_BYTES = 600
+_LONGEST_FACT_BYTES = 800
 _TIMES = ["confirmed_at", "evidence_at", "review_at", "awaits_source"]
 _PLACEMENT = ("listed", "category")
 _FROM_THE_RESULT = [

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from index_site.pages import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("changes/", views.changes, name="changes"),
+]

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from index_site.catalogue.models import Component
 from index_site.evidence.models import CurrentEvidence, Source
+from index_site.pages.notices import limitations
 from index_site.scans import network
 from index_site.scans.enrolment import scan_soon
 from index_site.work.models import Priority
@@ -56,11 +57,6 @@ def prepare_to_scan() -> list[str]:
     for component in retry:
         scan_soon(component, Priority.ROUTINE)
     return limitations()
-
-
-def limitations() -> list[str]:
-    sources = Source.objects.filter(name__in=["egress", "network", "sandbox"]).exclude(problem="")
-    return list(sources.order_by("name").values_list("problem", flat=True))
 
 
 def _stopped_by(check_id: str, code: str) -> list[Component]:

@@ -50,7 +50,7 @@ async def _look(egress: Egress, component: Component, at: datetime) -> list[Evid
     records: list[Evidence[Any]] = list(await probe_endpoint(egress, url, at))
     if component.documentation_urls or component.attribution_page:
         observer = Observer(url, at)
-        async with egress.client() as client:
+        async with egress.client(registries=False) as client:
             records += await fetch_pages(client, observer, component.documentation_urls)
             if page := component.attribution_page:
                 records.append(

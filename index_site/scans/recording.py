@@ -18,6 +18,7 @@ from scoring.evidence.discovery import AuthorizationServer, ResourceMetadata
 from scoring.evidence.endpoint import Outcome, Probe
 from scoring.evidence.package import Capture, Release, ReleaseStatus
 from scoring.evidence.record import Evidence, How, State
+from scoring.evidence.supply_chain import Provenance, Repository
 from scoring.evidence.surface import PREVIOUS, Definitions, Handshake
 
 # Whether an outcome shows the host to be up. The others are failures on our side, and count for nothing.
@@ -69,7 +70,7 @@ def record_release(component: Component, reading: ReleaseReading, others: Record
         _remember_release(component, release, reading)
     if release and is_new:
         _move_to(component, release)
-    store(component, [record, *others])
+    store(component, [record, *_without_half_answers(component, others)])
     if record.known:
         gone = record.state is State.ABSENT or (release and release.status is ReleaseStatus.UNPUBLISHED)
         _reached(component, up=not gone, at=at)
@@ -86,6 +87,25 @@ def record_about_release(component: Component, version: str, records: Records, a
         supersede = (Capture, Handshake, Definitions) if any(r.how is How.SANDBOX for r in records) else ()
         track_changes(component, records, store(component, records, supersede=supersede), at)
         assess(component, at)
+
+
+def _without_half_answers(component: Component, records: Records) -> Records:
+    """A look that got only part of the way does not replace one that got all of it."""
+    if not any(map(_is_half_answer, records)):
+        return records
+    whole = {
+        item.slot
+        for item in load_dossier(component).dossier.evidence
+        if item.found and not _is_half_answer(item)
+    }
+    return [record for record in records if not (_is_half_answer(record) and record.slot in whole)]
+
+
+def _is_half_answer(record: Evidence[Any]) -> bool:
+    match record.found:
+        case Provenance(verification="not_attempted") | Repository(security_policy=None):
+            return True
+    return False
 
 
 def _reached(component: Component, *, up: bool, at: datetime) -> None:

@@ -110,6 +110,19 @@ def score(method: str, result: Scored | None, missing: str = "not checked") -> S
 
 
 @register.simple_tag
+def movement(standing: Any) -> str:
+    if not (places := standing.movement):
+        return ""
+    arrow, word = ("▲", "up") if places > 0 else ("▼", "down")
+    return format_html(
+        '<span class="moved"><span aria-hidden="true">{}</span><span class="unseen">, {} </span>{}</span>',
+        arrow,
+        word,
+        abs(places),
+    )
+
+
+@register.simple_tag
 def verdict(state: str, label: str = "") -> SafeString:
     """A check's state as a mark and a word, so that colour is never the only signal."""
     return format_html(
