@@ -78,9 +78,7 @@ def measure(urls: list[str], context: ssl.SSLContext, rounds: int) -> None:
             if set(counts) != {TOOL_COUNT}:
                 raise SystemExit(f"A probe by {client.__name__} missed tools, so the round does not count.")
     for name, values in rates.items():
-        print(
-            f"{name}: {statistics.median(values):.0f} probes per CPU-second ({min(values):.0f}-{max(values):.0f})"
-        )
+        print(f"{name}: {statistics.median(values):.0f} per CPU-second ({min(values):.0f}-{max(values):.0f})")
     ratios = [a / b for a, b in zip(rates["ours"], rates["official"], strict=True)]
     print(f"ratio: {statistics.median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f}), target 2x")
 

@@ -15,7 +15,8 @@ UNSUPPORTED_VERSION = -32022
 
 _ASKS_FOR_LOGIN = re.compile(
     r"unauthori[sz]ed|unauthenticated|not (?:authenticated|authori[sz]ed|logged in)"
-    r"|(?:authentication|authori[sz]ation|\bauth|log ?in|sign[ -]?in)(?: header)?(?: is)?[ _](?:required|failed|error)"
+    r"|(?:authentication|authori[sz]ation|\bauth|log ?in|sign[ -]?in)"
+    r"(?: header)?(?: is)?[ _](?:required|failed|error)"
     r"|(?:missing|invalid|expired|requires?|\bno)[ _](?:[a-z-]{1,20}[ _]){0,3}"
     r"(?:api[ _-]?key|token|credentials?|authentication|authori[sz]ation)\b"
     r"|(?:api[ _-]?key|token|credentials?) (?:is |are |has )?(?:required|missing|invalid|expired)",

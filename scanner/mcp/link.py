@@ -131,7 +131,7 @@ class Link:
             )
         if status == 421 or (status == 403 and _WRONG_HOST.search(text)):
             error = NotMcp(
-                f"The server rejects its own host name (HTTP {status}). Add it to the server's allowed hosts.",
+                f"The server rejects its own host name (HTTP {status}). Add it to its allowed hosts.",
                 code="host_rejected",
                 status=status,
             )
@@ -143,7 +143,8 @@ class Link:
 
 def _firewall(status: int) -> Blocked:
     return Blocked(
-        f"A firewall or access rule turned us away (HTTP {status}). Allow the mcp-index user agent to be checked.",
+        f"A firewall or access rule turned us away (HTTP {status}). "
+        "Allow the mcp-index user agent to be checked.",
         status=status,
     )
 

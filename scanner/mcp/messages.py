@@ -27,6 +27,7 @@ ALLOWED_METHODS = frozenset(
     }
 )
 _MOST_SERVER_REQUESTS = 16
+_TEXT_BYTES_A_NODE = 64
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,11 @@ class Inbox:
 
     def _messages(self, raw: bytes) -> list[JsonObject]:
         # Parsed JSON can take fifty times its size, so the whole session shares one allowance of nodes.
-        nodes = len(raw) - len(raw.translate(None, b",:[{"))
+        nodes = _weight_in_nodes(raw)
         if nodes > self._nodes_left:
             raise Oversized(
-                f"The server sent more than {limits.JSON_NODES:,} JSON nodes.", code="too_many_nodes"
+                f"The replies hold more JSON than one session reads ({limits.JSON_NODES:,} nodes).",
+                code="too_many_nodes",
             )
         self._nodes_left -= nodes
         try:
@@ -108,6 +110,12 @@ class Inbox:
         for capability in ("tools", "prompts", "resources"):
             if method == f"notifications/{capability}/list_changed":
                 self.changed.add(capability)
+
+
+def _weight_in_nodes(raw: bytes) -> int:
+    """Keys count, and so does long text, which one emoji makes Python store four times as wide."""
+    wide = any(sign in raw for sign in (b"\xf0", b"\xf1", b"\xf2", b"\xf3", b"\xf4", b"\\ud", b"\\uD"))
+    return len(raw) - len(raw.translate(None, b",:[{")) + len(raw) * (4 if wide else 1) // _TEXT_BYTES_A_NODE
 
 
 def _answers(message: JsonObject, call: Call, any_error: bool) -> bool:

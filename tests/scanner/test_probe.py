@@ -81,7 +81,8 @@ async def test_every_revision_with_paging(revision, event_stream):
 @needs_shared_data
 async def test_real_lists_arrive_whole():
     with fleet([StandIn(page_size=100)]) as [server]:
-        for name, server.tools in shared_tool_lists().items():
+        for name, tools in shared_tool_lists().items():
+            server.tools = tools
             outcome, _, definitions = await look(server)
             assert outcome.details.outcome == "listed", name
             assert names(definitions) == "".join(sorted(entry["name"] for entry in server.tools))
@@ -326,7 +327,12 @@ HOSTILE = {
     "endless pages": (endless_pages(1), "too_many_pages", limits.CATALOGUE_PAGES),
     "endless entries": (endless_pages(1500), "too_many_entries", limits.CATALOGUE_ENTRIES),
     "heavy pages": (endless_pages(1, description="a" * 3 * limits.MIB), "too_large", 2),
-    "many nodes": (endless_pages(1, x=[{"a": {"b": {}}}] * 160_000), "too_many_nodes", 1),
+    "many nodes": (endless_pages(1, x=[{"a": {"b": {}}}] * 100_000), "too_many_nodes", 1),
+    "wide text": (
+        endless_pages(1, description="\U0001f600" + "a" * 2 * limits.MIB, x=[0] * 400_000),
+        "too_many_nodes",
+        1,
+    ),
     "deep nesting": (
         raw_tools('{"name":"a"},{"name":"b","x":' + "[" * 10**5 + "]" * 10**5 + "}"),
         "malformed_entries",

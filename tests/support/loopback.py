@@ -214,7 +214,7 @@ class FakeResolver:
 
 
 def egress_for(*sites, environment=None, limiter=None):
-    """Takes anything with a `pair`, or "host:port" itself. `environment` may set INDEX_NPM_URL and the like."""
+    """Takes anything with a `pair`, or "host:port". `environment` may set INDEX_NPM_URL and the like."""
     pairs = [getattr(site, "pair", site) for site in sites]
     policy = EgressPolicy.from_environment(pairs, environment={"INDEX_EGRESS": "none", **(environment or {})})
     return Egress(

@@ -64,7 +64,7 @@ async def test_a_bad_certificate(context):
         b"HTTP/1.1 200 OK\nContent-Length: 2\n\nhi",
         b"HTTP/1.1 103 Early\r\nLink: a\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi",
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nh\r\n1\r\ni\r\n0\r\nA: b\r\n\r\n",
-        b"HTTP/1.1 200\r\nX: \xff\r\nContent-Length: 2\r\n\r\nhiHTTP/1.1 500 No\r\nContent-Length: 1\r\n\r\n!",
+        b"HTTP/1.1 200\r\nX: \xff\r\nContent-Length: 2\r\n\r\nhiHTTP/1.1 500 No\r\n\r\n!",
     ],
     ids=["until close", "bare LF", "informational", "trailers", "unasked second reply"],
 )

@@ -59,7 +59,8 @@ def test_real_challenges():
 
 @given(st.sampled_from(["\n", "\r", "\r\n"]), st.integers(1, 40))
 def test_events_do_not_depend_on_line_ends_or_chunking(newline, size):
-    text = "\ufeffdata: a\u2028b\ndata:  c\n\n: hi\n\nevent: ping\ndata: x\n\nid: 7\nretry: 20\ndata:\n\ndata:end"
+    text = "\ufeffdata: a\u2028b\ndata:  c\n\n: hi\n\n"
+    text += "event: ping\ndata: x\n\nid: 7\nretry: 20\ndata:\n\ndata:end"
     stream, parser = text.replace("\n", newline).encode(), EventParser()
     events = [event for at in range(0, len(stream), size) for event in parser.feed(stream[at : at + size])]
     assert [event.data.decode() for event in [*events, *parser.finish()]] == ["a\u2028b\n c", "end"]

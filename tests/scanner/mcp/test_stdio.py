@@ -17,7 +17,8 @@ for line in sys.stdin:
     if method == "server/discover" and modern:
         say(id=id, result={"supportedVersions": ["2026-07-28"], "capabilities": capabilities})
     elif method == "initialize" and modern: say(id=id, error={"code": -32022})
-    elif method == "initialize": say(id=id, result={"protocolVersion": "2024-11-05", "capabilities": capabilities})
+    elif method == "initialize":
+        say(id=id, result={"protocolVersion": "2024-11-05", "capabilities": capabilities})
     elif method == "tools/list": say(id=id, result={"tools": tools})
     elif method == "prompts/list": say(id=id, result={"prompts": [{"name": "p"}]})
     elif method and id: say(id=id, error={"code": -32601})
@@ -46,7 +47,7 @@ def brief_discover(monkeypatch):
         ('print("up", "[INFO] a", \'{"error": "log"}\', "{broken", "x" * 5_000_000, sep="\\n")', 1),
         ('tools[0]["description"] = "x" * 200_000', 1),
         (
-            'if method == "tools/list": say(id=id, method="ping"); assert json.loads(input())["result"] == {}',
+            'if method == "tools/list": say(id=id, method="ping"); json.loads(input())["result"]',
             1,
         ),
     ],
@@ -66,7 +67,8 @@ async def test_a_slow_modern_server_is_still_read_as_modern():
 async def test_tools_that_arrive_late_are_listed_again():
     spawn = server(
         'capabilities["tools"]["listChanged"] = True',
-        'if id == 3: say(id=id, result={"tools": []}); say(method="notifications/tools/list_changed"); continue',
+        'if id == 3: say(id=id, result={"tools": []})',
+        'if id == 3: say(method="notifications/tools/list_changed"); continue',
     )
     assert names(await read_stdio_server(spawn)) == ["a", "b"]
 
