@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from os.path import commonprefix
 
 from scoring.evidence.package import Release
 from scoring.evidence.publisher import LookAlike
@@ -60,7 +59,7 @@ def _same_publisher(one: Release, other: Release) -> bool | None:
 def _one_slip(name: str, known: str) -> bool:
     if _as_read(name) == _as_read(known):
         return True
-    at = len(commonprefix([name, known]))
+    at = next((index for index, letter in enumerate(name) if letter != known[index : index + 1]), len(name))
     typed, meant = name[at:], known[at:]
     if typed[:2] == meant[1::-1] and typed[2:] == meant[2:]:
         return True

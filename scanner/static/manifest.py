@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from scanner.static.settings_scan import line_at
 from scoring import bounded_json
 from scoring.canonical import JsonObject
+from scoring.catalogues import build_catalogue
 from scoring.evidence.artifact import Seen, SourceObservation
 from scoring.secrets import names_secret
 
@@ -28,8 +29,7 @@ def read_manifest(text: str) -> Manifest:
     start = max(text.find('"tools"'), 0)
     tools = [
         (tool, line_at(text, text.find(json.dumps(tool["name"]), start)))
-        for tool in map(_object, listed if isinstance(listed, list) else ())
-        if isinstance(tool.get("name"), str) and tool["name"] and not bounded_json.was_cut(tool)
+        for tool in build_catalogue("tools", listed if isinstance(listed, list) else ()).entries
     ]
     arguments = json.dumps(_object(_object(document.get("server")).get("mcp_config")).get("args"))
     observations = []

@@ -95,7 +95,7 @@ def _within_limits(definitions: dict[str, JsonObject]) -> Iterator[JsonObject]:
 
 
 def _fit_to_store(observations: list[SourceObservation]) -> Iterator[SourceObservation]:
-    """One observation of each thing in each file, masked before it is cut so that no part of a secret stays."""
+    """One observation of each thing in each file, masked before it is cut so that no secret half stays."""
     first = {(item.kind, item.file, item.tool, item.what): item for item in reversed(observations)}
     counts: Counter[str] = Counter()
     for _, item in sorted(first.items()):

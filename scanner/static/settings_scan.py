@@ -12,7 +12,8 @@ _VARIABLE = re.compile(
     r"([A-Za-z]\w{1,80})"
 )
 _OPTION = re.compile(
-    r"""(?:add_argument|[oO]ption)\(\s{0,40}(?:["']-\w["'],\s{0,40})?["'](?:-\w,? )?(?:--)?([a-zA-Z][\w-]{1,60})"""
+    r"""(?:add_argument|[oO]ption)\(\s{0,40}(?:["']-\w["'],\s{0,40})?"""
+    r"""["'](?:-\w,? )?(?:--)?([a-zA-Z][\w-]{1,60})"""
     r"""(?:[ =][<\[][^"'\n]{0,60})?["'](?![^()]{0,200}(?:store_true|is_flag|boolean))"""
 )
 _COMMENT = re.compile(r"\s*(?://|#|\*|/\*)")

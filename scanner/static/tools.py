@@ -33,7 +33,7 @@ class FoundTool:
 
 
 def tools_in(module: Module, mounts: Mounts) -> list[FoundTool]:
-    if not re.search(r"[tT]ool|inputSchema|outputSchema", module.text):
+    if not re.search(r"[tT]ool|inputSchema|annotations", module.text):
         return []
     found = _python_tools(module, mounts) if module.is_python else _script_tools(module)
     return [tool for tool in found if tool]

@@ -1,4 +1,4 @@
-"""Proposes weights from the measured distribution of findings. It changes nothing: that takes a new rubric."""
+"""Proposes weights from the measured distribution of findings. Adopting them takes a new rubric."""
 
 from collections import Counter
 from collections.abc import Iterable

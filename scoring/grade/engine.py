@@ -21,7 +21,6 @@ from scoring.grade.rules import Check, CheckState, rules_of
 from scoring.grade.tables import tables
 from scoring.methods import upheld
 from scoring.scorecard import Category, CheckResult, Finding, Scorecard, Severity, Verdict
-from scoring.secrets import redact_json
 
 __all__ = ["FINDING_IDS", "assess", "recompute", "tables", "uses"]
 
@@ -49,7 +48,7 @@ def assess(dossier: Dossier, edition: Edition, as_of: datetime) -> Scorecard:
     checks = inputs.rules.checks
     readings = {check.id: CHECKS[check.id](inputs) for check in checks}
     states = {name: reading.state for name, reading in readings.items()}
-    found = (_presented(finding, inputs) for reading in readings.values() for finding in reading.findings)
+    found = (inputs.presented(finding) for reading in readings.values() for finding in reading.findings)
     findings = upheld(tuple(sorted(found, key=_worst_first)), dossier)
     grade = recompute(findings, states, edition)
     best = inputs.tool_lists[0].definitions.tools if inputs.tool_lists else None
@@ -79,18 +78,6 @@ def assess(dossier: Dossier, edition: Edition, as_of: datetime) -> Scorecard:
     )
 
 
-def _presented(finding: Finding, inputs: Inputs) -> Finding:
-    """A passage from a live list has its secrets masked; a finding on a static tool gains its place."""
-    if "excerpt" in finding.details and "file" not in finding.details:
-        finding = replace(finding, details=redact_json(finding.details))
-    analysis = inputs.source.found if inputs.source else None
-    place = analysis.tool_locations.get(finding.tool or "") if analysis else None
-    from_source = any(f":{How.STATIC}" in slot for slot in finding.evidence)
-    if place and from_source and "file" not in finding.details:
-        return replace(finding, details=finding.details | {"file": place[0], "line": place[1]})
-    return finding
-
-
 def _worst_first(finding: Finding) -> tuple[int, str, str, str]:
     return finding.severity.order, finding.id, finding.tool or "", finding.identity
 
@@ -98,7 +85,7 @@ def _worst_first(finding: Finding) -> tuple[int, str, str, str]:
 def _with_gains(
     findings: tuple[Finding, ...], states: dict[str, CheckState], grade: Grade, edition: Edition
 ) -> tuple[Finding, ...]:
-    """An id counts once, so its gain is that of fixing every finding with it. A signal and its arrival go together."""
+    """The gain of fixing every finding with the same id. A text signal and its arrival go together."""
     if grade.score is None:
         return findings
 

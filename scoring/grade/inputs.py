@@ -16,6 +16,7 @@ from scoring.evidence.surface import Definitions
 from scoring.grade.rules import CheckState, Rules, rules_of
 from scoring.methods import upheld
 from scoring.scorecard import Finding
+from scoring.secrets import redact_json
 from scoring.text_signals import scan_definitions
 
 
@@ -74,7 +75,18 @@ class Inputs:
                 words = finding.details["match"].split()
                 passage = (finding.id, finding.details.get("entry", ""), finding.details["field"], *words)
                 found.setdefault(passage, replace(finding, evidence=(listed.record.slot,)))
-        return upheld(tuple(found.values()), self.dossier)
+        return upheld(tuple(map(self.presented, found.values())), self.dossier)
+
+    def presented(self, finding: Finding) -> Finding:
+        """As it is published and disputed: secrets masked, and a static tool's file and line added."""
+        if "file" in finding.details:
+            return finding
+        details = redact_json(finding.details) if "excerpt" in finding.details else finding.details
+        analysis = self.source.found if self.source else None
+        place = analysis.tool_locations.get(finding.tool or "") if analysis else None
+        if place and any(f":{How.STATIC}" in slot for slot in finding.evidence):
+            details = details | {"file": place[0], "line": place[1]}
+        return replace(finding, details=details)
 
     def observed(self, finding_ids: dict[Seen, str]) -> list[Finding]:
         """A finding for each observation in the source that is of one of these kinds."""
