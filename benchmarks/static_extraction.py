@@ -20,7 +20,7 @@ from scanner.packages.releases import read_release
 from scanner.static import analyse_artifact
 from scoring.canonical import JsonObject, digest
 from scoring.catalogues import build_catalogue
-from scoring.editions import current_edition
+from scoring.editions import current_edition, editions_of
 from scoring.evidence.dossier import Cohort, Dossier
 from scoring.evidence.record import How, Observer
 from scoring.evidence.surface import Definitions
@@ -44,11 +44,12 @@ async def read(egress: Egress, ref: PackageRef, at: datetime) -> Dossier:
 
 
 def report_grade(dossier: Dossier, at: datetime) -> tuple[float, float]:
-    """Prints the serious findings. Returns the CPU seconds of one grading, and of hashing the same dossier."""
+    """Prints the serious findings. Returns the CPU seconds of grading the dossier, and of hashing it."""
     edition = current_edition("grade")
-    for finding in assess(dossier, edition, at).findings:
-        if finding.severity.order <= Severity.HIGH.order:
-            print(f"    {finding.id} {finding.tool!a} {finding.details!a}")
+    for rubric in editions_of("grade"):
+        for finding in assess(dossier, rubric, at).findings:
+            if finding.severity.order <= Severity.HIGH.order:
+                print(f"    {rubric.id} {finding.id} {finding.tool!a} {finding.details!a}")
     start = time.process_time()
     assess(dossier, edition, at)
     graded = time.process_time()

@@ -54,7 +54,9 @@ class SecretRules:
                 continue
             if "@" in match.group() and _LOCAL_HOST.search(match.group()):
                 continue
-            found.append(Secret(self._kinds[match.lastindex - 1], *match.span(), mask(match.group())))
+            found.append(
+                Secret(self._kinds[match.lastindex - 1], match.start(), match.end(), mask(match.group()))
+            )
         return found
 
     def is_placeholder(self, value: str) -> bool:
@@ -96,7 +98,7 @@ def redact(text: str) -> str:
     text = storable(text)
     text = _replaced(text, [(item.start, item.end, item.masked) for item in find_secrets(text)])
     likely = (
-        (*match.span(match.lastindex), REDACTED)
+        (match.start(match.lastindex), match.end(match.lastindex), REDACTED)
         for match in _LIKELY_SECRET.finditer(text)
         if not _stands_in(match.group(match.lastindex))
     )

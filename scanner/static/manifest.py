@@ -16,13 +16,14 @@ PATH = "manifest.json"
 class Manifest(NamedTuple):
     tools: list[tuple[JsonObject, int]]  # each with its line
     observations: list[SourceObservation]
+    broken: bool = False
 
 
 def read_manifest(text: str) -> Manifest:
     try:
         document = _object(bounded_json.parse(text))
     except bounded_json.JsonError:
-        document = {}
+        return Manifest([], [], broken="mcp_config" in text)
     if not document.keys() & {"manifest_version", "dxt_version"}:
         return Manifest([], [])
     listed = document.get("tools")

@@ -47,7 +47,7 @@ def read_artifact(path: Path) -> Report:
         observations=tuple(_fit_to_store(observations + declared.observations + scan_texts(contents.texts))),
         tool_locations={redact(name): locations[name] for name in sorted(definitions)[: len(tools)]},
         files_read=len(project.modules) - failed,
-        files_skipped=failed + sum(map(_is_source, contents.unread)),
+        files_skipped=failed + declared.broken + sum(map(_is_source, contents.unread)),
     )
     with path.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()

@@ -112,7 +112,7 @@ class Inputs:
         if analysis is None:
             gap = because("The package's source was not read.", self.source)
         elif analysis.files_skipped:
-            gap = "Some of the package's source files were too large or too deeply nested to read."
+            gap = "Some of the package's files were too large, too deeply nested or too broken to read."
         elif not analysis.files_read:
             gap = "The package holds no JavaScript, TypeScript or Python source of its own."
         else:

@@ -23,20 +23,18 @@ STYLES = {
     },
     "commonjs": {
         "n.js": 'exports.NAME = void 0; exports.NAME = "find_note";',
-        "a.js": 'const n = require("./n"); s.addTool({ name: n.NAME, description: "Finds a note.", execute });'
+        "a.js": 'const n = require("./n");'
         "s.addTool({ name: n.NAME, description: 'Finds a note.', parameters: p, execute() {} });",
     },
     "wrapper": {"a.js": 'export const t = createNoteTool("find_note", "Finds a \\x6eote.", {}, () => 1);'},
-    "minified table": {
-        "a.js": 'var r={find_note:{description:"Finds a note.",parameters:a,annotations:{}}};'
-    },
+    "minified table": {"a.js": 'var r={find_note:{description:"Finds a note.",schema:a,annotations:{}}};'},
     "decorator": {"a.py": '@mcp.tool\ndef find_note(q: str):\n    """Finds a note."""'},
     "python enum": {
         "a.py": 'class N(str, Enum):\n    FIND = "find_note"\n'
         'Tool(name=N.FIND.value, description=("Finds a " "note."), inputSchema={})'
     },
     "mount prefix": {
-        "p/notes.py": 'notes = FastMCP()\n@notes.tool(name="note", description="Finds a note.")\ndef f(): ...',
+        "p/notes.py": 'notes = M()\n@notes.tool(name="note", description="Finds a note.")\ndef f(): ...',
         "p/main.py": 'from .notes import notes\nmain = FastMCP()\nmain.mount(notes, namespace="find")',
     },
     "added function": {"a.py": 'def find_note():\n    "Finds a note."\nmcp.add_tool(find_note)'},
@@ -67,7 +65,8 @@ def test_what_is_not_a_tool_is_not_reported(read, files):
 
 
 def test_zod_parameters_and_the_place_are_read(read):
-    source = """const Input = z.object({ q: z.string().describe("Words."), by: z.enum(["a", "b"]).optional() });
+    source = """const Input = z.object({ q: z.string().describe("Words."),
+    by: z.enum(["a", "b"]).optional() });
     s.registerTool("find", { inputSchema: Input.shape, annotations: { readOnlyHint: !0 } }, f);"""
     report = read({"dist/a.js": source})
     properties = {
@@ -76,7 +75,7 @@ def test_zod_parameters_and_the_place_are_read(read):
     }
     schema = {"type": "object", "properties": properties, "required": ["q"]}
     assert report.tools == ({"name": "find", "inputSchema": schema, "annotations": {"readOnlyHint": True}},)
-    assert report.analysis.tool_locations == {"find": ("dist/a.js", 2)}
+    assert report.analysis.tool_locations == {"find": ("dist/a.js", 3)}
 
 
 def test_python_parameters_leave_out_the_context(read):
@@ -149,3 +148,7 @@ def test_an_mcpb_manifest_gives_tools_and_secret_settings(tmp_path):
 def test_a_wheel_gives_the_readme_in_its_metadata(tmp_path):
     wheel = zipped(tmp_path / "a.whl", {"a-1.dist-info/METADATA": "Name: a\n\n# Notes\n"})
     assert read_artifact(wheel).readme == "# Notes\n"
+
+
+def test_a_broken_manifest_is_counted_as_unread(read):
+    assert read({"manifest.json": '{"server": {"mcp_config": {},}}'}).analysis.files_skipped == 1

@@ -250,3 +250,10 @@ def test_calibration_moves_half_the_weight_to_where_servers_differ():
     assert all(check.proposed == check.weight for check in unchanged.checks)
     with pytest.raises(EditionError):
         calibrate([], FIRST)
+
+
+def test_a_calendar_version_is_never_a_patch():
+    old = replace(listed(d.tool(), key=PREVIOUS), subject=f"{d.PURL}@2026.8.1")
+    dossier = package([d.tool(description=HOSTILE)]).with_records(old)
+    card = graded(d.changed(dossier, Release, version="2026.8.31", previous_version="2026.8.1"))
+    assert (card.score, d.check_of(card, "version_behavior").verdict) == (74, "pass")
