@@ -1,0 +1,62 @@
+"""What everyone may see of claims, replies, disputes and redactions. Nothing here names a user."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from index_site.assessments.models import Assessment
+from index_site.catalogue.models import Component
+from index_site.evidence.models import Correction
+from index_site.replies.models import Case, Claim, Dispute, Redaction, Reply
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A decided dispute, with each original assessment beside its corrected one."""
+
+    dispute: Dispute
+    moves: list[tuple[Assessment, Assessment]]
+
+
+def verified_claims(component_id: int) -> QuerySet[Claim]:
+    return Claim.objects.filter(component_id=component_id, status=Claim.Status.VERIFIED).order_by("pk")
+
+
+def is_claimed(component_id: int) -> bool:
+    return verified_claims(component_id).exists()
+
+
+def open_disputes(component: Component) -> dict[tuple[str, str], Dispute]:
+    """Verified maintainers' only, by ("tool", name), ("finding", identity) or ("evidence", str(id))."""
+    maintainers = verified_claims(component.pk).values("user")
+    disputes = Dispute.objects.filter(component=component, status=Case.Status.OPEN, user__in=maintainers)
+    disputes = disputes.select_related("component__server").order_by("pk")
+    return {(dispute.target, dispute.key): dispute for dispute in disputes}
+
+
+def published_corrections() -> QuerySet[Correction]:
+    """Newest first. `correction.dispute` has the `title` and the `moves`."""
+    return Correction.objects.select_related("component__server", "dispute").order_by("-pk")
+
+
+def published_replies(component: Component) -> QuerySet[Reply]:
+    return component.replies.filter(withdrawn_at=None).select_related("claim").order_by("-pk")
+
+
+def decided_disputes() -> QuerySet[Dispute]:
+    """Every accepted dispute, and the rejected ones of verified maintainers."""
+    public = Q(status=Case.Status.ACCEPTED) | Q(status=Case.Status.REJECTED, by_maintainer=True)
+    return Dispute.objects.filter(public).select_related("component__server").order_by("-decided_at", "-pk")
+
+
+def decisions_of(disputes: Sequence[Dispute]) -> list[Decision]:
+    ids = [pk for dispute in disputes for pair in dispute.moves for pk in pair]
+    found = Assessment.objects.defer("inputs").in_bulk(ids)
+    return [Decision(item, [(found[old], found[new]) for old, new in item.moves]) for item in disputes]
+
+
+def redactions_in(assessment: Assessment) -> QuerySet[Redaction]:
+    """Those that touched an assessment's result or any of its inputs."""
+    touched = Q(assessments=assessment) | Q(evidence__in=[pk for pk, _ in assessment.inputs])
+    return Redaction.objects.filter(touched).distinct().order_by("pk")

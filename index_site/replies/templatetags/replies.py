@@ -1,0 +1,44 @@
+"""Replies on other pages. These tags never read the session, so those pages can be cached."""
+
+from typing import Any
+
+from django import template
+
+from index_site.assessments.models import Assessment
+from index_site.catalogue.models import Component
+from index_site.evidence.models import Evidence
+from index_site.replies import public
+
+register = template.Library()
+
+
+@register.simple_tag
+def reply_url(component: Component, page: str) -> str:
+    return f"{component.server.get_absolute_url()}{page}/?component={component.pk}"
+
+
+@register.inclusion_tag("replies/summary.html")
+def maintainer_replies(component: Component, most: int = 3) -> dict[str, Any]:
+    """The claim, and the `most` recent of each of: replies, open disputes, decisions, redactions."""
+    claim = public.verified_claims(component.pk).first()
+    replies = list(public.published_replies(component)[: most + 1])
+    disputes = list(public.open_disputes(component).values()) if claim else []
+    decided = list(public.decided_disputes().filter(component=component)[: most + 1])
+    redactions = list(component.redactions.order_by("-pk")[: most + 1])
+    return {
+        "component": component,
+        "claim": claim,
+        "replies": replies[:most],
+        "disputes": disputes[:most],
+        "decisions": public.decisions_of(decided[:most]),
+        "redactions": redactions[:most],
+        "has_more": any(len(rows) > most for rows in (replies, disputes, decided, redactions)),
+    }
+
+
+@register.inclusion_tag("replies/redactions.html")
+def redaction_notice(record: Evidence | Assessment) -> dict[str, Any]:
+    """The tombstones of an evidence row or an assessment. Nothing, for most."""
+    if isinstance(record, Evidence):
+        return {"redactions": record.redactions.all()}
+    return {"redactions": public.redactions_in(record)}
