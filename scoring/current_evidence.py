@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from scoring.evidence.artifact import ArtifactIntegrity
 from scoring.evidence.dossier import Dossier
+from scoring.evidence.endpoint import Probe
 from scoring.evidence.package import Capture, Release, Tree
 from scoring.evidence.record import D, Evidence, How, Reason, State
 from scoring.evidence.supply_chain import Advisories, Provenance
@@ -79,6 +80,11 @@ class CurrentEvidence:
 
 def why_unknown(record: Evidence[Any] | None, otherwise: str = "We have not checked this yet.") -> str:
     return record.reason.message if record and record.reason else otherwise
+
+
+def is_server_error(probe: Evidence[Probe] | None) -> bool:
+    """An HTTP 5xx is an outage. It does not show that the address is no MCP server."""
+    return bool(probe and probe.details and (probe.details.http_status or 0) >= 500)
 
 
 def slots(*records: Evidence[Any] | None) -> tuple[str, ...]:

@@ -27,7 +27,7 @@ def unauthenticated_refusal(evidence: CurrentEvidence, check: Check, policy: Pol
         return unchecked(record)
     probe, handshake = record.found, evidence.record(Handshake, How.PUBLIC)
     shook_hands = handshake is not None and handshake.found and handshake.last_seen >= record.last_seen
-    if shook_hands or probe.outcome in (Outcome.LISTED, Outcome.PARTIAL):
+    if shook_hands or probe.outcome is Outcome.LISTED:
         accepted = (
             "The endpoint accepts an anonymous handshake. We could not confirm whether calls need a login."
         )

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from scoring.advisory_findings import standing_matches
-from scoring.current_evidence import CurrentEvidence, slots, why_unknown
+from scoring.current_evidence import CurrentEvidence, is_server_error, slots, why_unknown
 from scoring.evidence.artifact import ArtifactIntegrity
 from scoring.evidence.discovery import ResourceMetadata, Tls
 from scoring.evidence.dossier import Cohort
@@ -59,16 +59,16 @@ def _identity_resolved(evidence: CurrentEvidence, policy: Policy) -> Answer:
 def _endpoint_resolved(evidence: CurrentEvidence) -> Answer:
     probe = evidence.record(Probe)
     outcome = probe.found.outcome if probe and probe.found else None
-    if outcome is Outcome.NOT_MCP:
+    if outcome is Outcome.NOT_MCP and not is_server_error(probe):
         return Verdict.FAIL, "The address answers, but not as an MCP server.", probe
-    if outcome in (Outcome.LISTED, Outcome.PARTIAL, Outcome.AUTH_REQUIRED):
+    if outcome in (Outcome.LISTED, Outcome.AUTH_REQUIRED):
         return Verdict.PASS, "The endpoint answers at its listed address.", probe
     # A day's outage does not undo a pass within the week.
     earlier = (evidence.record(Handshake, How.PUBLIC), evidence.record(ResourceMetadata))
     if answered := [record for record in earlier if record and record.found]:
         newest = max(answered, key=lambda record: record.last_seen)
         return Verdict.PASS, "The endpoint has answered at its listed address.", newest
-    return Verdict.UNKNOWN, why_unknown(probe, "We have not reached the endpoint."), probe
+    return Verdict.UNKNOWN, why_unknown(probe, "No MCP handshake has completed."), probe
 
 
 def _advisory_match(evidence: CurrentEvidence, policy: Policy) -> Answer:

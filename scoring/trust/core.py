@@ -8,6 +8,7 @@ from statistics import median
 import msgspec
 
 from scoring.canonical import JsonObject
+from scoring.current_evidence import is_server_error
 from scoring.evidence.endpoint import Outcome
 from scoring.evidence.surface import Definitions, ListStatus
 from scoring.plain_text import clip
@@ -160,11 +161,8 @@ def _of_handshake(subject: Subject) -> dict[str, Reading]:
             "transport": measured(transport, f"A handshake completed over {handshake.transport}.", record),
         }
     probe = subject.probe
-    if (
-        subject.outcome is Outcome.NOT_MCP
-        and probe
-        and (record is None or record.last_seen < probe.last_seen)
-    ):
+    not_mcp = subject.outcome is Outcome.NOT_MCP and not is_server_error(probe)
+    if not_mcp and probe and (record is None or record.last_seen < probe.last_seen):
         readings["handshake"] = measured(0, "The address answers, but not with an MCP handshake.", probe)
     return readings
 

@@ -109,7 +109,7 @@ def assess(dossier: Dossier, edition: Edition, as_of: datetime) -> Scorecard:
         edition=edition.id,
         score=score,
         band=None if score is None or doubt else rules.band_of(score),
-        note=" ".join(_notes(subject, facts, score)),
+        note=" ".join(_notes(subject, facts, score, in_doubt=bool(doubt))),
         coverage=to_places(coverage / 100, 4),
         unranked=tuple(_unranked(subject, facts, doubt)),
         order=(float(-(score or 0)), 0.0),
@@ -159,7 +159,7 @@ def _unranked(subject: Subject, facts: Facts, doubt: str) -> Iterator[str]:
         yield f"Some of its evidence is more than {subject.policy.stale_days} days old."
 
 
-def _notes(subject: Subject, facts: Facts, score: int | None) -> Iterator[str]:
+def _notes(subject: Subject, facts: Facts, score: int | None, *, in_doubt: bool) -> Iterator[str]:
     if facts.liveness == "dead":
         yield f"Dead: it could not be reached for {subject.policy.dead_days} days in a row."
     elif score is None:
@@ -172,5 +172,7 @@ def _notes(subject: Subject, facts: Facts, score: int | None) -> Iterator[str]:
     if count and score is not None and not facts.triggers and facts.liveness != "dead":
         noun = "category" if count == 1 else "categories"
         yield f"Unverified: {count} {noun} ({score}; up to {facts.reachable} once verified)."
+    elif in_doubt and score is not None:
+        yield f"Partly unverified ({score}; up to {facts.reachable} once verified)."
     if facts.ceiling < 100:
         yield f"No advisory source covers this ecosystem, so its ceiling is {facts.ceiling}."

@@ -24,7 +24,7 @@ def provenance_readings(subject: Subject) -> dict[str, Reading]:
 
 def _provenance(subject: Subject, release_record: Evidence[Release] | None) -> Reading:
     record, half = subject.evidence.record(Provenance), level(subject.policy.provenance_advertised)
-    release = release_record.details if release_record else None
+    release = release_record.found if release_record else None
     provenance = record.found if record else None
     if provenance and provenance.verification == "invalid":
         return measured(0, "The provenance does not verify.", record)
@@ -47,7 +47,7 @@ def _provenance(subject: Subject, release_record: Evidence[Release] | None) -> R
 
 def _of_repository(subject: Subject, release_record: Evidence[Release] | None) -> dict[str, Reading]:
     record = subject.evidence.record(Repository)
-    release = release_record.details if release_record else None
+    release = release_record.found if release_record else None
     no_policy = withheld("We could not confirm this: there is no repository to look in.", record)
     if release and not release.repository and not release.from_mirror:
         unnamed = measured(0, "The release names no source repository.", release_record)
@@ -68,9 +68,9 @@ def _of_repository(subject: Subject, release_record: Evidence[Release] | None) -
 
 
 def _licence(record: Evidence[Release] | None) -> Reading:
-    if record is None or record.details is None:
+    if record is None or record.found is None:
         return unchecked(record)
-    release = record.details
+    release = record.found
     if release.osi_approved:
         return measured(1, "The licence is approved by the OSI.", record)
     if not release.licence and release.from_mirror:
@@ -83,10 +83,10 @@ def _licence(record: Evidence[Release] | None) -> Reading:
 
 
 def _recent_release(subject: Subject, record: Evidence[Release] | None) -> Reading:
-    if record is None or record.details is None:
+    if record is None or record.found is None:
         return unchecked(record)
-    newest = record.details.newest_published_at
-    latest = newest or record.details.published_at
+    newest = record.found.newest_published_at
+    latest = newest or record.found.published_at
     if latest and subject.evidence.as_of - latest <= timedelta(subject.policy.release_days):
         return measured(1, "There was a release in the last 12 months.", record)
     if newest:

@@ -104,7 +104,7 @@ def package_stability_readings(subject: Subject) -> dict[str, Reading]:
         evidence.record(Release),
         evidence.record(Definitions, How.SANDBOX, key=PREVIOUS),
     )
-    release = release_record.details if release_record else None
+    release = release_record.found if release_record else None
     if release and release.first_release:
         return dict.fromkeys(
             _PACKAGE_SIGNALS, withheld("A first release has nothing to be compared with.", release_record)

@@ -88,7 +88,7 @@ def _of_advisories(subject: Subject) -> dict[str, Reading]:
 
 def _install_scripts(subject: Subject) -> Reading:
     release, tree = subject.evidence.record(Release), subject.evidence.record(Tree)
-    scripts = release.details.install_scripts if release and release.details else None
+    scripts = release.found.install_scripts if release and release.found else None
     if scripts:
         return measured(0, "The release runs code when it is installed.", release)
     if (

@@ -8,7 +8,7 @@ from scoring.editions import current_edition
 from scoring.evidence import discovery
 from scoring.evidence.artifact import ArtifactIntegrity
 from scoring.evidence.dossier import Cohort
-from scoring.evidence.endpoint import Probe
+from scoring.evidence.endpoint import Outcome, Probe
 from scoring.evidence.publisher import Attribution, Documentation
 from scoring.evidence.record import How
 from scoring.evidence.review import Correction, Incident
@@ -53,6 +53,9 @@ def corrected(dossier, target, concerns, **fields):
         (unchecked(d.hosted(), *OAUTH), ["required_unknown"]),
         (absent(d.hosted(), *OAUTH), []),
         (absent(HOSTED, Probe), []),
+        (changed(HOSTED, Probe, outcome=Outcome.NOT_MCP, http_status=503), []),
+        (changed(HOSTED, Probe, outcome=Outcome.NOT_MCP, http_status=200), ["required_check"]),
+        (changed(absent(HOSTED, *OAUTH), Probe, outcome=Outcome.PARTIAL), ["required_check"]),
         (unchecked(HOSTED, Probe), ["incomplete"]),
         (aged(HOSTED, Probe, days=7), []),
         (aged(HOSTED, Probe, days=8), ["required_check"]),

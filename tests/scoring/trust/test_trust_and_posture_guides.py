@@ -36,7 +36,8 @@ TYPESCRIPT_PARTS = {
         "search_notes", { inputSchema: z.object({ query: z.any() }) }, findNotes);""",
     "const handler =": "const handler = sdk.createMcpHandler(buildServer);",
     "const guarded =": """const guarded = { fetch: (request) =>
-        request.url.endsWith("/mcp") ? handler.fetch(request) : new Response(null, { status: 404 }) };""",
+        new URL(request.url).pathname === "/mcp"
+        ? handler.fetch(request) : new Response(null, { status: 404 }) };""",
 }
 TYPESCRIPT_FRAME = """
 import { readFileSync } from "node:fs";

@@ -159,6 +159,7 @@ def test_a_dismissed_finding_lifts_its_trigger(dossier):
 def test_gaps_on_our_side_withhold_a_band_only_when_they_could_change_it(dossier, score, band):
     card = trust(dossier)
     assert (card.score, card.band, card.rankable) == (score, band, band is not None)
+    assert band or f"({score}; up to 100 once verified)" in card.note
 
 
 def test_an_uncovered_ecosystem_states_its_ceiling():

@@ -67,6 +67,12 @@ def tree(count=1, **fields):
         (taking(True), "parameters_typed", 0),
         (serving(d.tool(description="x" * 7900)), "context_cost", 0.5),
         (serving(d.tool(description="x" * 40_000)), "context_cost", 0),
+        (
+            changed(unchecked(HOSTED, Handshake), Probe, outcome=Outcome.NOT_MCP, http_status=503),
+            "handshake",
+            None,
+        ),
+        (absent(PACKAGE, Release), "licence", None),
         (changed(HOSTED, Definitions, instructions=""), "instructions", 0),
         (serving(d.tool(), d.tool("b", inputSchema={"type": "array"})), "input_schemas", 0.5),
         (serving(d.tool(), d.tool(), d.tool("a b"), d.tool("fine")), "names", 0.25),
