@@ -53,7 +53,6 @@ async def scan_package(
     entry = starter_entry_for(ref)
     cohort = entry.cohort if entry else Cohort.PACKAGES
     recipe = recipe or (entry.recipe if entry else Recipe())
-    progress(f"Reading {ref.purl}")
     reading, records = await survey.survey_release(egress, ref, at, pages=pages)
     dossier = Dossier(ref.identifier, cohort).with_records(reading.release, *records)
     if (release := reading.release.found) is None:

@@ -1,7 +1,6 @@
 """`mcp-index scan`: collect and score one endpoint or package, with no database."""
 
 import argparse
-import asyncio
 from datetime import UTC, datetime
 
 from index_site.cli import report, targets
@@ -19,12 +18,13 @@ from scoring.endpoint_url import endpoint_identifier
 from scoring.evidence.dossier import Dossier
 from scoring.evidence.endpoint import Outcome, Probe
 from scoring.evidence.package import Capture, Recipe, Release
-from scoring.evidence.record import How, Reason, State
+from scoring.evidence.record import How, Reason
 from scoring.evidence.surface import Definitions
 from scoring.scorecard import Scorecard
 
 _NOT_CAPTURED = "not_captured"
-_CONCLUSIVE = (Outcome.LISTED, Outcome.PARTIAL, Outcome.AUTH_REQUIRED)
+_NO_SUCH_RELEASE = ("not_found", "not_in_mirror")
+_SERVED = (How.PUBLIC, How.OWNER_TOKEN, How.SANDBOX)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -67,7 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
         report.say_exposure(cards["exposure"])
         report.say_tools(cards["exposure"])
         report.say_findings(findings)
-    return Exit.DONE if outcome in _CONCLUSIVE or reason == BRIDGE else Exit.COULD_NOT_TELL
+    conclusive = dossier.found(Definitions, *_SERVED) or outcome == Outcome.AUTH_REQUIRED or reason == BRIDGE
+    return Exit.DONE if conclusive else Exit.COULD_NOT_TELL
 
 
 def _scan_endpoint(arguments: argparse.Namespace, at: datetime) -> Dossier:
@@ -80,7 +81,7 @@ def _scan_endpoint(arguments: argparse.Namespace, at: datetime) -> Dossier:
     headers = targets.headers_from_environment(arguments.header_env)
     egress = targets.egress_allowing(arguments.allow)
     progress(f"Probing {url}")
-    return asyncio.run(scan_endpoint(egress, url, at, headers=headers, pages=arguments.docs))
+    return targets.collect(scan_endpoint(egress, url, at, headers=headers, pages=arguments.docs))
 
 
 def _scan_package(arguments: argparse.Namespace, at: datetime) -> Dossier:
@@ -102,9 +103,9 @@ def _scan_package(arguments: argparse.Namespace, at: datetime) -> Dossier:
         with_previous=not arguments.no_previous,
         progress=progress,
     )
-    dossier = asyncio.run(scanning)
+    dossier = targets.collect(scanning)
     release = dossier.record(Release)
-    if release and release.state is State.ABSENT and release.reason:
+    if release and release.reason and release.reason.code in _NO_SUCH_RELEASE:
         raise BadInput(f"{ref.purl}: {release.reason.message}")
     return dossier
 

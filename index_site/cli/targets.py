@@ -1,15 +1,30 @@
 """The options with which commands reach servers: allowed addresses, and the user's own token."""
 
 import argparse
+import asyncio
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
+from typing import TypeVar
 
 from index_site.cli.console import BadInput
 from scanner.egress import Egress, EgressPolicy, SettingError
 
 _HEADER_OPTION = re.compile(r"([A-Za-z0-9-]+)=([A-Za-z_]\w*)", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\x20-\x7e]+")
+
+T = TypeVar("T")
+
+
+def collect(work: Awaitable[T]) -> T:
+    """`asyncio.run`, which in the main thread would build the repr of a result of many megabytes."""
+    results: list[T] = []
+
+    async def keep() -> None:
+        results.append(await work)
+
+    asyncio.run(keep())
+    return results[0]
 
 
 def add_allow_option(parser: argparse.ArgumentParser) -> None:

@@ -43,7 +43,8 @@ def changes(request: HttpRequest) -> HttpResponse:
 
 
 def _top_of(cohort: str) -> tuple[str, list[Standing]]:
+    """The method and its first rows; or no method, and some that are not ranked."""
     for method in _METHODS_FOR_THE_TOP:
         if top := list(Board(method, cohort).standings(ranked=True)[:_TOP]):
             return method, top
-    return "", []
+    return "", list(Board("posture", cohort).standings(ranked=False)[:_TOP])

@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from index_site.catalogue.models import Component
+from index_site.replies.public import is_claimed
 from index_site.scans import network
+from index_site.scans.budget import count_install, may_capture
 from index_site.scans.conditions import why_no_sandbox, work_dir
 from index_site.scans.recording import record_about_release
 from index_site.scans.releases import CurrentRelease, current_release
@@ -28,6 +30,8 @@ _LONGEST = timedelta(minutes=20)
 def request_captures(component: Component, dossier: Dossier, priority: Priority) -> None:
     """Schedule what is missing: the release's capture, or once that has worked, the previous release's."""
     recipe, release = component.launch_recipe, dossier.found(Release)
+    if is_claimed(component.pk):
+        priority = Priority.CLAIMED
     if _is_due(dossier, recipe, ""):
         schedule("capture", component.pk, priority=priority)
     elif (
@@ -36,7 +40,7 @@ def request_captures(component: Component, dossier: Dossier, priority: Priority)
         schedule("capture_previous", component.pk, priority=Priority(min(priority + 1, Priority.BACKGROUND)))
 
 
-@job_kind("capture", Queue.SANDBOX, longest=_LONGEST)
+@job_kind("capture", Queue.SANDBOX, longest=_LONGEST, may_start=may_capture)
 def capture(run: Run) -> None:
     found = current_release(run.key)
     if found is None or not _is_due(found.dossier, found.component.launch_recipe, ""):
@@ -50,14 +54,14 @@ def capture(run: Run) -> None:
             request_captures(latest.component, latest.dossier, Priority(run.job.priority))
     listed = next(record for record in records if record.check == Definitions.check_id())
     outcome = (
-        f"{len(listed.found.tools.entries)} tools"
+        f"tools listed: {len(listed.found.tools.entries)}"
         if listed.found
         else listed.reason and listed.reason.message
     )
     run.say(f"{found.component.label} {found.release.version}: {outcome}")
 
 
-@job_kind("capture_previous", Queue.SANDBOX, longest=_LONGEST)
+@job_kind("capture_previous", Queue.SANDBOX, longest=_LONGEST, may_start=may_capture)
 def capture_previous(run: Run) -> None:
     found = current_release(run.key)
     if found is None or not found.release.previous_version:
@@ -69,6 +73,7 @@ def capture_previous(run: Run) -> None:
         ref = PackageRef.of(found.release).at(found.release.previous_version)
         records = survey.not_captured(ref, recipe, at, reason, key=PREVIOUS)
     else:
+        count_install()
         look = survey.capture_previous(network.site_egress(), found.release, recipe, at, work_dir=work_dir())
         records = run.wait(look)
     with run.finishing():
@@ -83,6 +88,8 @@ def _capture(run: Run, found: CurrentRelease, at: datetime) -> survey.Records:
         resolution = run.wait(resolve_tree(egress, release, at, work_dir=work_dir()))
         record_about_release(component, release.version, [resolution.evidence], at)
         if not (reason := _why_not(current_release(run.key) or found)):
+            if resolution.evidence.found:
+                count_install()
             return list(
                 run.wait(
                     sandbox.capture(egress, release, recipe, at, work_dir=work_dir(), resolution=resolution)

@@ -101,6 +101,11 @@ def score(method: str, result: Scored | None, missing: str = "not checked") -> S
     if result is None or result.score is None:
         return format_html('<span class="score unknown">{}</span>', band or missing)
     facts: dict[str, Any] = getattr(result, "facts", {})
+    if method == "trust" and not band and facts.get("reachable") is not None:
+        # Too little was verified for a band, and a bare low number would read as a bad server.
+        return format_html(
+            '<span class="score unknown"><b>{}</b> up to {}</span>', result.score, facts["reachable"]
+        )
     tone = _TONES.get(method, {}).get(band.lower(), "plain")
     at_least = "≥\u2009" if method == "exposure" and facts.get("partial") else ""
     chip = format_html('<span class="score {}"><b>{}{}</b> {}</span>', tone, at_least, result.score, band)
