@@ -41,8 +41,8 @@ class ReloadNeeded(SourceError):
 
 async def download_export(client: Client, ecosystem: str, folder: Path, at: datetime) -> Export:
     """Stream one ecosystem's export into `folder`, which the caller removes. Raises SourceError."""
-    url = f"{_folder_url(OSV_ECOSYSTEMS[ecosystem])}/all.zip"
-    path = folder / f"{ecosystem}.zip"
+    export = downloaded_export(ecosystem, folder, at)
+    url, path = _export_url(ecosystem), export.path
     try:
         with as_source_error(), path.open("wb") as file:
             async with client.stream("GET", url, max_bytes=_EXPORT_BYTES, seconds=_EXPORT_SECONDS) as reply:
@@ -52,7 +52,12 @@ async def download_export(client: Client, ecosystem: str, folder: Path, at: date
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    return Export(path, at, url, ecosystem)
+    return export
+
+
+def downloaded_export(ecosystem: str, folder: Path, at: datetime) -> Export:
+    """What `download_export` left in `folder` at the time `at`."""
+    return Export(folder / f"{ecosystem}.zip", at, _export_url(ecosystem), ecosystem)
 
 
 def increment_start(checkpoint: Checkpoint) -> datetime:
@@ -95,6 +100,10 @@ async def fetch_increment(
         watermark=min(at, max(checkpoint.watermark, *listed.values())),
     )
     return Batch(tuple(records), tuple(skipped), (advanced,))
+
+
+def _export_url(ecosystem: str) -> str:
+    return f"{_folder_url(OSV_ECOSYSTEMS[ecosystem])}/all.zip"
 
 
 def _folder_url(name: str) -> str:

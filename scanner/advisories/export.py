@@ -1,5 +1,6 @@
 """Whole exports on disk, read one record at a time: OSV's all.zip, or a folder of records and such zips."""
 
+import hashlib
 import os
 import zipfile
 import zlib
@@ -40,6 +41,17 @@ class Export:
             raise SourceError("advisory_source_partial", "The advisory export was not read to its end.")
         return self._checkpoints
 
+    def listing_digest(self) -> str:
+        """Changes when a file does, and reads none. Raises SourceError."""
+        listing = hashlib.sha256()
+        try:
+            for file in _files(self.path):
+                status = file.stat()
+                listing.update(b"%s\0%d %d\0" % (os.fsencode(file), status.st_size, status.st_mtime_ns))
+        except OSError as error:
+            raise _unreadable(error) from error
+        return listing.hexdigest()
+
     def __iter__(self) -> Iterator[AdvisoryRecord | Skipped]:
         self._checkpoints = None
         watermarks: dict[str, datetime] = {}
@@ -66,15 +78,17 @@ class Export:
                 for item in _read_file(file):
                     yield item, written_at if self._source == LOCAL_SOURCE else self._at
         except _DAMAGE as error:
-            problem = error.strerror if isinstance(error, OSError) else "it is not a whole zip file"
-            raise SourceError(
-                "advisory_source_unreadable", f"The advisory export could not be read: {problem}."
-            ) from error
+            raise _unreadable(error) from error
 
 
 def local_path() -> Path | None:
     setting = os.environ.get("INDEX_OSV_PATH", "").strip()
     return Path(setting).expanduser() if setting else None
+
+
+def _unreadable(error: Exception) -> SourceError:
+    problem = error.strerror if isinstance(error, OSError) else "it is not a whole zip file"
+    return SourceError("advisory_source_unreadable", f"The advisory export could not be read: {problem}.")
 
 
 def _only_ecosystem(record: AdvisoryRecord) -> str:

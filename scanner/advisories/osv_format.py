@@ -26,7 +26,7 @@ from scoring.plain_text import clip, storable
 RECORD_BYTES = 16 * MIB
 ADVISORY_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9:._-]{0,127}")
 _PURL_TYPES = {spelling.lower(): purl_type for purl_type, spelling in OSV_ECOSYSTEMS.items()}
-_SUMMARY_LENGTH = 300
+_SUMMARY_LENGTH, _DETAILS_LENGTH = 300, 10_000
 
 
 class _Package(msgspec.Struct):
@@ -112,7 +112,12 @@ def _record(document: _Document) -> AdvisoryRecord:
             if entry.package and entry.package.ecosystem.strip().lower() in _PURL_TYPES
         ),
     )
-    return msgspec.structs.replace(record, revision=digest(record), modified=parse_time(document.modified))
+    return msgspec.structs.replace(
+        record,
+        revision=digest(record),
+        modified=parse_time(document.modified),
+        details=clip((document.details or "").strip(), _DETAILS_LENGTH),
+    )
 
 
 def _optional_time(value: object) -> list[datetime]:

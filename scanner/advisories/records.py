@@ -47,7 +47,7 @@ class Affected(Frozen, frozen=True):
 
 
 class AdvisoryRecord(Frozen, frozen=True, kw_only=True):
-    """`revision` is a digest of everything here but `modified`, which OSV often moves on its own."""
+    """`revision` is a digest of all but `details` and `modified`, which move with no bearing on a match."""
 
     id: str
     revision: str = ""
@@ -56,6 +56,7 @@ class AdvisoryRecord(Frozen, frozen=True, kw_only=True):
     withdrawn: bool = False
     aliases: tuple[str, ...] = ()
     summary: str = ""
+    details: str = ""
     affected: tuple[Affected, ...] = ()
 
     @property
