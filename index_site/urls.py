@@ -7,6 +7,7 @@ _APPS = (
     "servers",
     "leaderboards",
     "methodology",
+    "reviews",
     "advisories",
     "replies",
     "checkup",

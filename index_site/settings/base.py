@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "index_site.directory",
     "index_site.leaderboards",
     "index_site.methodology",
+    "index_site.reviews",
     "index_site.checkup",
     "index_site.api",
     "index_site.syndication",
