@@ -29,6 +29,7 @@ from scoring.scorecard import Scorecard
 # page. After this long it is re-assessed as it stands.
 LONGEST_HOLD = timedelta(days=7)
 SOURCE_IS_FRESH_FOR = timedelta(hours=2)
+_SLOWER_SOURCES = {"registry": timedelta(days=2)}
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class _Outcome:
     inputs: Dossier
     scorecard: Scorecard
     document: bytes
+
+
+def fresh_for(source: str) -> timedelta:
+    """How long after its last refresh a source is not yet late."""
+    return _SLOWER_SOURCES.get(source, SOURCE_IS_FRESH_FOR)
 
 
 def assess(component: Component, at: datetime | None = None) -> list[Assessment]:
@@ -97,13 +103,14 @@ def _outcomes(
 
 def _stale_slots(outcome: _Outcome, as_of: datetime) -> dict[str, timedelta]:
     ages = {item.slot: as_of - item.last_seen for item in outcome.inputs.evidence}
-    return {
-        slot: ages[slot] for slot in outcome.stored.followed & ages.keys() if ages[slot] > SOURCE_IS_FRESH_FOR
-    }
+    followed = outcome.stored.followed
+    return {slot: age for slot, age in ages.items() if slot in followed and age > fresh_for(followed[slot])}
 
 
 def _still_stands(standing: Standing, outcome: _Outcome, as_of: datetime) -> bool | None:
     """True when the result is the same, False when only a source's outage changes it, else None."""
+    if standing.cohort != outcome.component.cohort:
+        return None
     if standing.result_digest == sha256_hex(outcome.document):
         return True
     stale = _stale_slots(outcome, as_of)

@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from index_site.assessments.assess import SOURCE_IS_FRESH_FOR, assess_components
+from index_site.assessments.assess import assess_components, fresh_for
 from index_site.assessments.models import Standing
 from index_site.assessments.ranks import rank_board, snapshot_ranks
 from index_site.evidence.models import CurrentEvidence, Source
@@ -39,10 +39,11 @@ def review(run: Run) -> None:
     for method in METHODS:
         for slice_number in {pk // _EDITION_SLICE for pk in _component_ids(_outdated(method))}:
             schedule("new_edition", f"{method}/{slice_number}")
-    fresh = Source.objects.filter(confirmed_at__gt=now - SOURCE_IS_FRESH_FOR).values("name")
-    recovered = CurrentEvidence.objects.filter(follows__in=fresh).values("component_id")
+    checkpoints = Source.objects.values_list("name", "confirmed_at")
+    late = [name for name, at in checkpoints if at is None or now - at > fresh_for(name)]
+    still_waiting = CurrentEvidence.objects.filter(follows__in=late, component=OuterRef("component"))
     aged = _component_ids(Standing.objects.filter(review_at__lte=now))
-    waiting = _component_ids(Standing.objects.filter(awaits_source=True, component_id__in=recovered))
+    waiting = _component_ids(Standing.objects.filter(~Exists(still_waiting), awaits_source=True))
     _assess_in_batches(run, sorted({*aged, *waiting}), METHODS)
 
 

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
+from index_site.catalogue.merging import merge, rename
 from index_site.catalogue.models import Component, Link, Provider, Server
 from index_site.catalogue.signals import servers_changed
 from index_site.evidence.models import Source
@@ -82,9 +83,12 @@ def _server(entry: Entry) -> Server:
         slug=slugify(entry.publisher.replace(".", " ")), defaults={"name": entry.publisher, "reviewed": True}
     )
     named = Server.objects.filter(registry_name=entry.registry_name) if entry.registry_name else None
-    server = (
-        Server.objects.filter(slug=entry.slug).first() or (named and named.first()) or Server(slug=entry.slug)
-    )
+    server, imported = Server.objects.filter(slug=entry.slug).first(), named.first() if named else None
+    if imported and server is None:
+        rename(server := imported, entry.slug)
+    elif imported and server and server != imported and not (imported.reviewed or server.registry_name):
+        merge(imported, into=server)
+    server = server or Server(slug=entry.slug)
     # A server's first entry describes it; a later one only adds a component.
     if not server.reviewed or not server.links.exclude(component__identifier=_identifier(entry)).exists():
         server.name, server.description, server.category = entry.name, entry.description, entry.category

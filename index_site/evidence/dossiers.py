@@ -39,7 +39,7 @@ class StoredDossier:
     dossier: Dossier
     evidence_ids: dict[str, int]
     problems: dict[str, str]  # why the latest look could not confirm a slot's record
-    followed: frozenset[str]  # slots that a source's checkpoint confirms
+    followed: dict[str, str]  # by slot, the source whose checkpoint confirms it
 
 
 def load_dossier(component: Component) -> StoredDossier:
@@ -122,5 +122,5 @@ def _stored_dossier(
         dossier=Dossier(component.identifier, Cohort(component.cohort), records, tuple(corrections)),
         evidence_ids={record.slot: evidence_id for record, evidence_id, _, _ in slots},
         problems={record.slot: problem for record, _, problem, _ in slots if problem},
-        followed=frozenset(record.slot for record, _, _, follows in slots if follows),
+        followed={record.slot: follows for record, _, _, follows in slots if follows},
     )

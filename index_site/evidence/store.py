@@ -6,14 +6,18 @@ from typing import Any
 import msgspec
 from django.db import transaction
 from django.db.models import F
+from msgspec.structs import replace
 
 from index_site.catalogue.models import Component
 from index_site.evidence import models
 from index_site.evidence.blobs import put_blobs
 from index_site.evidence.signals import evidence_appended
 from scoring.canonical import canonical_bytes
+from scoring.evidence.discovery import ServerCard
 from scoring.evidence.record import Details, Evidence, How, State
+from scoring.evidence.surface import Definitions, Handshake
 from scoring.plain_text import storable
+from scoring.secrets import find_secrets, mask_secrets, redact_json
 
 Records = Sequence[Evidence[Any]]
 
@@ -34,7 +38,7 @@ def store(
     """
     lock([component.pk])
     superseding = {kind.check_id() for kind in supersede}
-    latest = {record.slot: record for record in records}
+    latest = {record.slot: _masked(record) for record in records}
     rows = models.CurrentEvidence.objects.filter(component=component, slot__in=latest).annotate(
         digest=F("evidence__content_digest"), state=F("evidence__state"), subject=F("evidence__subject")
     )
@@ -49,7 +53,7 @@ def store(
             continue
         if row and row.digest == digest:
             placed[slot] = row.evidence_id
-            touched.append(_pointer(component, record, row.evidence_id, follows))
+            touched.append(pointer(component, record, row.evidence_id, follows))
         elif (
             row
             and same_subject
@@ -62,15 +66,11 @@ def store(
             touched.append(row)
         else:
             new.append((record, digest))
-    for (record, _), evidence_id in zip(new, _append(component, new), strict=True):
+    appended = append([(component, record, digest) for record, digest in new])
+    for (record, _), evidence_id in zip(new, appended, strict=True):
         placed[record.slot] = evidence_id
-        touched.append(_pointer(component, record, evidence_id, follows))
-    models.CurrentEvidence.objects.bulk_create(
-        touched,
-        update_conflicts=True,
-        unique_fields=["component", "slot"],
-        update_fields=["evidence", "confirmed_at", "follows", "problem"],
-    )
+        touched.append(pointer(component, record, evidence_id, follows))
+    point(touched)
     if new:
         evidence_appended.send(models.Evidence, component=component, records=[record for record, _ in new])
     return placed
@@ -92,11 +92,22 @@ def retire_other_subjects(component: Component, subjects: Collection[str]) -> No
     current.exclude(evidence__subject__in=[component.identifier, *subjects]).delete()
 
 
+def _masked(record: Evidence[Any]) -> Evidence[Any]:
+    """A credential that a server leaks in its own definitions must not be stored or published by us."""
+    if not isinstance(record.details, Definitions | Handshake | ServerCard):
+        return record
+    # Escaped line ends would hide where a word starts.
+    if not find_secrets(msgspec.json.encode(record.details).decode().replace("\\n", " ")):
+        return record
+    plain = redact_json(msgspec.to_builtins(record.details), mask_secrets)
+    return replace(record, details=msgspec.convert(plain, type(record.details)))
+
+
 def _message(record: Evidence[Any]) -> str:
     return storable(record.reason.message) if record.reason else ""
 
 
-def _pointer(
+def pointer(
     component: Component, record: Evidence[Any], evidence_id: int, follows: str
 ) -> models.CurrentEvidence:
     return models.CurrentEvidence(
@@ -108,10 +119,20 @@ def _pointer(
     )
 
 
-def _append(component: Component, new: list[tuple[Evidence[Any], str]]) -> list[int]:
+def point(pointers: Sequence[models.CurrentEvidence]) -> None:
+    models.CurrentEvidence.objects.bulk_create(
+        pointers,
+        update_conflicts=True,
+        unique_fields=["component", "slot"],
+        update_fields=["evidence", "confirmed_at", "follows", "problem"],
+    )
+
+
+def append(new: Sequence[tuple[Component, Evidence[Any], str]]) -> list[int]:
+    """Add records, each with its content digest, to history. Returns their ids."""
     if not new:
         return []
-    blob_ids = iter(put_blobs([canonical_bytes(record.details) for record, _ in new if record.details]))
+    blob_ids = iter(put_blobs([canonical_bytes(record.details) for _, record, _ in new if record.details]))
     rows = [
         models.Evidence(
             component=component,
@@ -128,7 +149,7 @@ def _append(component: Component, new: list[tuple[Evidence[Any], str]]) -> list[
             content_digest=digest,
             observed_at=record.observed_at,
         )
-        for record, digest in new
+        for component, record, digest in new
     ]
     return [row.pk for row in models.Evidence.objects.bulk_create(rows)]
 
