@@ -82,6 +82,11 @@ def why_unknown(record: Evidence[Any] | None, otherwise: str = "We have not chec
     return record.reason.message if record and record.reason else otherwise
 
 
+def last_known(record: Evidence[Release] | None) -> Release | None:
+    """A release that has gone keeps its details, so that its last good score is there to decay."""
+    return record.details if record and record.known else None
+
+
 def is_server_error(probe: Evidence[Probe] | None) -> bool:
     """An HTTP 5xx is an outage. It does not show that the address is no MCP server."""
     return bool(probe and probe.details and (probe.details.http_status or 0) >= 500)

@@ -11,6 +11,8 @@ import msgspec
 
 from scoring.canonical import JsonObject, digest
 
+_PLACE = {"line"}
+
 
 class Severity(StrEnum):
     CRITICAL = "critical"
@@ -37,8 +39,10 @@ class Finding(msgspec.Struct, frozen=True):
 
     @property
     def identity(self) -> str:
-        """What a correction is tied to. It is the same under every method that reports the finding."""
-        return digest([self.id, self.tool, self.details])
+        """What a correction is tied to. It is the same under every method, and when code only moves."""
+        return digest(
+            [self.id, self.tool, {name: self.details[name] for name in self.details.keys() - _PLACE}]
+        )
 
 
 class Verdict(StrEnum):

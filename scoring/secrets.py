@@ -6,6 +6,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -93,10 +94,15 @@ def mask(value: str) -> str:
     return (value[:4] if len(value) >= 20 else "") + MASKED
 
 
+def mask_secrets(text: str) -> str:
+    """Mask what `find_secrets` finds, and leave all else as it is."""
+    text = storable(text)
+    return _replaced(text, [(item.start, item.end, item.masked) for item in find_secrets(text)])
+
+
 def redact(text: str) -> str:
     """Mask every recognised secret, and remove what only looks like one: a URL's password, a bearer token."""
-    text = storable(text)
-    text = _replaced(text, [(item.start, item.end, item.masked) for item in find_secrets(text)])
+    text = mask_secrets(text)
     likely = (
         (match.start(match.lastindex), match.end(match.lastindex), REDACTED)
         for match in _LIKELY_SECRET.finditer(text)
@@ -105,13 +111,13 @@ def redact(text: str) -> str:
     return _replaced(text, list(likely))
 
 
-def redact_json(value: Any) -> Any:
-    """`redact` applied to every string of a JSON value, keys included."""
+def redact_json(value: Any, treat: Callable[[str], str] = redact) -> Any:
+    """`treat` applied to every string of a JSON value, keys included."""
     if isinstance(value, dict):
-        return {redact(key): redact_json(item) for key, item in value.items()}
+        return {treat(key): redact_json(item, treat) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [redact_json(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
+        return [redact_json(item, treat) for item in value]
+    return treat(value) if isinstance(value, str) else value
 
 
 def snake_case(name: str) -> str:

@@ -126,8 +126,8 @@ def _advance(
 ) -> None:
     found: Sequence[Change] = ()
     if baseline.evidence_id != row_id:
-        before = load_records([baseline.evidence_id])[baseline.evidence_id]
-        found = differences(before, record)
+        stored = load_records([baseline.evidence_id, row_id])
+        found = differences(stored[baseline.evidence_id], stored[row_id])
     baseline.looks_changed = baseline.looks_changed + 1 if found else 0
     is_definitions = isinstance(record.details, Definitions)
     volatile = baseline.looks_changed >= LOOKS_TO_BE_VOLATILE

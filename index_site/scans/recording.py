@@ -62,10 +62,7 @@ def record_release(component: Component, reading: ReleaseReading, others: Record
     record, release = reading.release, reading.release.found
     is_new = release is not None and release.version != component.version
     if release is None and component.version:
-        # With no release to name, the answer is about the one that we hold.
-        record = replace(
-            record, subject=PackageRef.from_purl(component.identifier).at(component.version).purl
-        )
+        record = _about_held_release(component, record)
     if release:
         _remember_release(component, release, reading)
     if release and is_new:
@@ -87,6 +84,18 @@ def record_about_release(component: Component, version: str, records: Records, a
         supersede = (Capture, Handshake, Definitions) if any(r.how is How.SANDBOX for r in records) else ()
         track_changes(component, records, store(component, records, supersede=supersede), at)
         assess(component, at)
+
+
+def _about_held_release(component: Component, record: Evidence[Release]) -> Evidence[Release]:
+    """With no release to name, the registry's answer is about the one that we hold."""
+    record = replace(record, subject=PackageRef.from_purl(component.identifier).at(component.version).purl)
+    held = load_dossier(component).dossier.record(Release) if record.state is State.ABSENT else None
+    if held and held.details:
+        message = record.reason.message if record.reason else ""
+        return replace(
+            record, details=replace(held.details, status=ReleaseStatus.UNPUBLISHED, status_message=message)
+        )
+    return record
 
 
 def _without_half_answers(component: Component, records: Records) -> Records:

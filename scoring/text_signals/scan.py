@@ -36,8 +36,9 @@ def scan_definitions(definitions: Definitions, rules: JsonObject | None = None) 
     ready = compiled(rules)
     found = _scan({"instructions": definitions.instructions}, ready, None, {}, set())
     counts = Counter(finding.id for finding in found)
+    quiet: set[str] = set()
     for name, catalogue in definitions.catalogues.items():
-        suspects = [entry for entry in catalogue.entries if _worth_reading(entry, ready)]
+        suspects = [entry for entry in catalogue.entries if _worth_reading(entry, ready, quiet)]
         for entry in sorted(suspects, key=lambda entry: (_name_of(entry), canonical_bytes(entry))):
             full = {rule for rule, count in counts.items() if count >= MOST_PER_RULE}
             place = {"catalogue": name, "entry": _shown(_name_of(entry), _LONGEST_NAME)}
@@ -53,26 +54,36 @@ def scan_value(
 ) -> tuple[Finding, ...]:
     """Signals in any JSON value or text. `field` is the path within the value, and empty for a bare text."""
     ready = compiled(rules)
-    return tuple(_scan(value, ready, tool, {}, set())) if _worth_reading(value, ready) else ()
+    return tuple(_scan(value, ready, tool, {}, set())) if _worth_reading(value, ready, set()) else ()
 
 
 def _name_of(entry: JsonObject) -> str:
     return str(entry.get("name") or entry.get("uri") or entry.get("uriTemplate") or "")
 
 
-def _worth_reading(value: object, rules: Compiled) -> bool:
-    """One pass over all of a value's text at once. Nearly every entry ends here."""
+def _worth_reading(value: object, rules: Compiled, quiet: set[str]) -> bool:
+    """One pass over all of a value's text at once. Nearly every entry ends here.
+
+    A list repeats most of its keys and many descriptions, so what has passed is added to `quiet` and skipped.
+    """
     texts: list[Any] = []
     pending: list[Any] = [value]
     for item in pending:
-        if isinstance(item, str):
+        kind = type(item)
+        if kind is str:
             texts.append(item)
-        elif isinstance(item, dict):
+        elif kind is dict:
             texts += item
             pending += item.values()
-        elif isinstance(item, (list, tuple)):
+        elif kind is list or kind is tuple:
             pending += item
-    return may_match(_BETWEEN_TEXTS.join(texts), rules)
+        elif isinstance(item, str):
+            texts.append(item)
+    unseen = set(texts) - quiet
+    if may_match(_BETWEEN_TEXTS.join(unseen), rules):
+        return True
+    quiet |= unseen
+    return False
 
 
 def _texts(value: object) -> Iterator[tuple[str, bool, str]]:

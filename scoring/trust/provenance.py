@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from scoring.current_evidence import last_known
 from scoring.evidence.package import Release
 from scoring.evidence.record import Evidence, State
 from scoring.evidence.supply_chain import Provenance, Repository
@@ -24,7 +25,7 @@ def provenance_readings(subject: Subject) -> dict[str, Reading]:
 
 def _provenance(subject: Subject, release_record: Evidence[Release] | None) -> Reading:
     record, half = subject.evidence.record(Provenance), level(subject.policy.provenance_advertised)
-    release = release_record.found if release_record else None
+    release = last_known(release_record)
     provenance = record.found if record else None
     if provenance and provenance.verification == "invalid":
         return measured(0, "The provenance does not verify.", record)
@@ -47,7 +48,7 @@ def _provenance(subject: Subject, release_record: Evidence[Release] | None) -> R
 
 def _of_repository(subject: Subject, release_record: Evidence[Release] | None) -> dict[str, Reading]:
     record = subject.evidence.record(Repository)
-    release = release_record.found if release_record else None
+    release = last_known(release_record)
     no_policy = withheld("We could not confirm this: there is no repository to look in.", record)
     if release and not release.repository and not release.from_mirror:
         unnamed = measured(0, "The release names no source repository.", release_record)
@@ -68,9 +69,8 @@ def _of_repository(subject: Subject, release_record: Evidence[Release] | None) -
 
 
 def _licence(record: Evidence[Release] | None) -> Reading:
-    if record is None or record.found is None:
+    if (release := last_known(record)) is None:
         return unchecked(record)
-    release = record.found
     if release.osi_approved:
         return measured(1, "The licence is approved by the OSI.", record)
     if not release.licence and release.from_mirror:
@@ -83,10 +83,10 @@ def _licence(record: Evidence[Release] | None) -> Reading:
 
 
 def _recent_release(subject: Subject, record: Evidence[Release] | None) -> Reading:
-    if record is None or record.found is None:
+    if (release := last_known(record)) is None:
         return unchecked(record)
-    newest = record.found.newest_published_at
-    latest = newest or record.found.published_at
+    newest = release.newest_published_at
+    latest = newest or release.published_at
     if latest and subject.evidence.as_of - latest <= timedelta(subject.policy.release_days):
         return measured(1, "There was a release in the last 12 months.", record)
     if newest:

@@ -1,13 +1,11 @@
 """Stability: an endpoint over the last month, a package against its previous release."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
-from enum import Enum, auto
 
 from scoring.canonical import digest
 from scoring.changes import Change, Kind, comparable, compare
-from scoring.current_evidence import version_of, why_unknown
+from scoring.current_evidence import last_known, version_of, why_unknown
 from scoring.editions import find_edition
 from scoring.evidence.history import ChangeHistory, Liveness
 from scoring.evidence.package import Release
@@ -16,34 +14,11 @@ from scoring.evidence.surface import PREVIOUS, Definitions
 from scoring.plain_text import clip
 from scoring.trust.reading import Reading, Record, log_rising, measured, share, unchecked, withheld
 from scoring.trust.served import Subject
+from scoring.version_steps import Step, step_between
 
 _ENDPOINT_SIGNALS = ("no_breaking_change", "uptime", "versioned_changes")
 _PACKAGE_SIGNALS = ("announced_breaks", "patch_capabilities", "patch_descriptions")
-_VERSION = re.compile(r"v?(\d{1,18})(?:\.(\d{1,18}))?(?:\.(\d{1,18}))?(-|\.?(?:a|b|rc|dev))?")
 _NO_HISTORY = "We have no history of this endpoint to compare with yet."
-
-
-class Step(Enum):
-    ANNOUNCES_BREAKS = auto()
-    FEATURES = auto()
-    PATCH = auto()
-    UNCLEAR = auto()
-
-
-def step_between(old: str, new: str, calendar_from: int) -> Step:
-    """What a new version number promises."""
-    old_match, new_match = _VERSION.match(old), _VERSION.match(new)
-    if not (old_match and new_match) or ":" in old + new:
-        return Step.UNCLEAR
-    before, after = ([int(part or 0) for part in match.groups()[:3]] for match in (old_match, new_match))
-    if after[0] >= calendar_from:
-        return Step.FEATURES
-    if after < before:
-        return Step.UNCLEAR
-    leaves_prerelease = before == after and bool(old_match[4])
-    if after[0] > before[0] or (after[0] == 0 and after[1] > before[1]) or leaves_prerelease:
-        return Step.ANNOUNCES_BREAKS
-    return Step.FEATURES if after[1] > before[1] else Step.PATCH
 
 
 def endpoint_stability_readings(subject: Subject) -> dict[str, Reading]:
@@ -104,7 +79,7 @@ def package_stability_readings(subject: Subject) -> dict[str, Reading]:
         evidence.record(Release),
         evidence.record(Definitions, How.SANDBOX, key=PREVIOUS),
     )
-    release = release_record.found if release_record else None
+    release = last_known(release_record)
     if release and release.first_release:
         return dict.fromkeys(
             _PACKAGE_SIGNALS, withheld("A first release has nothing to be compared with.", release_record)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from scoring.advisory_findings import finding_of, standing_matches
+from scoring.current_evidence import last_known
 from scoring.evidence.package import Release, Tree
 from scoring.evidence.supply_chain import Advisories, AdvisoryMatch
 from scoring.trust.facts import Trigger
@@ -88,7 +89,7 @@ def _of_advisories(subject: Subject) -> dict[str, Reading]:
 
 def _install_scripts(subject: Subject) -> Reading:
     release, tree = subject.evidence.record(Release), subject.evidence.record(Tree)
-    scripts = release.found.install_scripts if release and release.found else None
+    scripts = known.install_scripts if (known := last_known(release)) else None
     if scripts:
         return measured(0, "The release runs code when it is installed.", release)
     if (

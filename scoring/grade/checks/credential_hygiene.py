@@ -1,16 +1,19 @@
 """How a server takes secrets, and whether it leaves any lying about."""
 
+import re
 from collections.abc import Iterator
 from urllib.parse import parse_qsl
 
 import msgspec
 
+from scoring.canonical import JsonObject
 from scoring.evidence.artifact import Seen
 from scoring.evidence.publisher import Listing
 from scoring.exposure.inputs import inputs_of, takes_any_text
 from scoring.grade.inputs import Inputs, Reading
 from scoring.grade.rules import secret_rules
 from scoring.scorecard import Finding
+from scoring.secrets import MASKED, SecretRules
 
 _FROM_SOURCE = {
     Seen.SECRET: "credential.hard_coded",
@@ -19,6 +22,7 @@ _FROM_SOURCE = {
     Seen.SECRET_ARGUMENT_OPTIONAL: "credential.optional_argument",
     Seen.SECRET_IN_CONFIG: "credential.in_plain_config",
 }
+_ALREADY_MASKED = re.compile(rf"[\w-]{{0,4}}{re.escape(MASKED)}")
 _FROM_LISTING = {"argument": "credential.in_arguments", "url": "credential.in_url"}
 
 
@@ -48,11 +52,17 @@ def _in_listing(inputs: Inputs) -> Iterator[Finding]:
 def _in_tools(inputs: Inputs) -> Iterator[Finding]:
     secrets, finding = secret_rules(inputs.edition), inputs.rules.finding
     for record, definitions in inputs.tool_lists[:1]:
-        any_secret = secrets.find(msgspec.json.encode(definitions.tools.entries).decode())
+        text = msgspec.json.encode(definitions.tools.entries).decode()
+        any_secret = MASKED in text or secrets.find(text)
         for tool in definitions.tools.entries:
             for name, schema in inputs_of(tool).items():
                 if secrets.names_secret(name, setting=False) and takes_any_text(schema, tool):
                     yield finding("credential.tool_asks_for_secret", record.slot, tool["name"], what=name)
-            for secret in secrets.find(msgspec.json.encode(tool).decode()) if any_secret else ():
-                details = {"what": secret.kind, "excerpt": secret.masked}
-                yield finding("credential.in_tool_definition", record.slot, tool["name"], **details)
+            for masked in _masked_secrets(tool, secrets) if any_secret else ():
+                yield finding("credential.in_tool_definition", record.slot, tool["name"], excerpt=masked)
+
+
+def _masked_secrets(tool: JsonObject, secrets: SecretRules) -> list[str]:
+    """The same whether the definition is as served, or as stored with its secrets masked."""
+    text = msgspec.json.encode(tool).decode()
+    return [secret.masked for secret in secrets.find(text)] or _ALREADY_MASKED.findall(text)

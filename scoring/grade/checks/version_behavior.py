@@ -1,25 +1,25 @@
 """What a release changed in its definitions, against what its version number promised."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from scoring.changes import Kind, compare
+from scoring.current_evidence import version_of
 from scoring.editions import find_edition
 from scoring.evidence.artifact import UNREAD
 from scoring.evidence.history import ChangeHistory
 from scoring.evidence.package import Release
-from scoring.evidence.record import Evidence, How
+from scoring.evidence.record import How
 from scoring.evidence.surface import PREVIOUS, Definitions
 from scoring.grade.inputs import Inputs, Reading, because, slots
 from scoring.grade.rules import CheckState
 from scoring.scorecard import Finding
+from scoring.version_steps import Step, step_between
 
 ARRIVED_SIGNAL = "version.text_signal"
-_VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?!\d)")
+
 _NEW_REACH = (Kind.NEW_ACTION_CLASS, Kind.CLASS_RAISED, Kind.NEW_CATCH_ALL)
 _REWRITES = (Kind.DESCRIPTION_REWRITTEN, Kind.INSTRUCTIONS_REWRITTEN)
 
@@ -44,7 +44,10 @@ def version_behavior(inputs: Inputs) -> Reading:
         gap = because("We have no comparable definitions of this release and the one before.", previous)
         return Reading(CheckState.UNSCANNABLE, gap, (), slots(previous))
     used = tuple(slot for pair in pairs for slot in pair.slots)
-    if not _is_patch(release, inputs.rules.patterns.calendar_from):
+    if (
+        step_between(release.previous_version, release.version, inputs.rules.patterns.calendar_from)
+        is not Step.PATCH
+    ):
         explanation = (
             f"The step from {release.previous_version} is not a patch, so changes are to be expected."
         )
@@ -78,24 +81,15 @@ def _endpoint(inputs: Inputs) -> Reading:
     )
 
 
-def _is_patch(release: Release, calendar_from: int) -> bool:
-    old, new = _VERSION.match(release.previous_version), _VERSION.match(release.version)
-    return bool(old and new and old.groups() == new.groups() and int(new[1]) < calendar_from)
-
-
 def _pairs(inputs: Inputs, previous_version: str) -> Iterator[_Pair]:
     for record, new in inputs.tool_lists:
         before = inputs.dossier.record(Definitions, record.how, key=PREVIOUS)
-        if before is None or (old := before.found) is None or _version(before) != previous_version:
+        if before is None or (old := before.found) is None or version_of(before.subject) != previous_version:
             continue
         if record.how is How.STATIC:
             old, new = _read_in_both(old, new)
         if old.tools.entries and (old.profile, old.revision) == (new.profile, new.revision):
             yield _Pair(old, new, slots(record, before))
-
-
-def _version(record: Evidence[Definitions]) -> str:
-    return unquote(record.subject.partition("?")[0].rpartition("@")[2])
 
 
 def _read_in_both(old: Definitions, new: Definitions) -> tuple[Definitions, Definitions]:

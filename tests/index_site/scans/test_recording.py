@@ -214,6 +214,19 @@ def test_a_registry_outage_keeps_the_release_and_a_404_counts_as_down():
     outage = Observer(PURL, on(1)).could_not_check(Release, Reason("registry_unavailable", "HTTP 503."))
     record_release(component, ReleaseReading(outage), [], on(1))
     assert found(component, Release).version == "1.4.1"
+    good = trust(component).score
     gone = Observer(PURL, on(2)).absent(Release, Reason("not_found", "No such package."))
     record_release(component, ReleaseReading(gone), [], on(2))
     assert found(component, Liveness) == Liveness(days_observed=2, days_up=1, unreachable_streak=1)
+    assert found(component, Release) is None
+    assert trust(component).score == good
+
+
+def test_a_leaked_credential_is_reported_and_never_stored():
+    token = "ghp_" + "q7Rw2LkP9vXn4TbZ8cYd1MfH6sJa3GeU5oWi"
+    component = make_component()
+    for day in range(2):
+        lists(component, day, definitions(tool(description=f"Finds notes.\n{token} signs in.")))
+    assert not any(token.encode() in blob.json for blob in Blob.objects.all())
+    assert "credential.in_tool_definition" in component.standings.get(track="grade").findings
+    assert not Change.objects.exists()

@@ -16,7 +16,7 @@ from scoring.evidence.review import Correction
 from scoring.evidence.supply_chain import Advisories, Provenance, Repository
 from scoring.evidence.surface import PREVIOUS, Catalogue, Definitions, Handshake, ListStatus, Transport
 from scoring.methods import assess
-from scoring.trust.stability import Step, step_between
+from scoring.version_steps import Step, step_between
 from tests.support import dossiers as d
 from tests.support.dossiers import NOW, absent, changed, check_of, unchecked, without
 
