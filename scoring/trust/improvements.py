@@ -42,7 +42,8 @@ def findings_of(subject: Subject, lines: list[Line], earned: Fraction) -> list[F
 
 def _of_advisories(subject: Subject, lines: list[Line], earned: Fraction) -> Iterator[Finding]:
     record, matches = subject.evidence.record(Advisories), affecting(subject)
-    if record is None or not matches:
+    # An endpoint's rubric has no supply chain, so no advisory moves its score.
+    if record is None or not matches or subject.kind != "package":
         return
     malware, advisories = (
         next(line for line in lines if line.signal.id == name) for name in ADVISORY_SIGNALS
