@@ -1,0 +1,190 @@
+"""A server's page, its history, and one change."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from index_site.assessments.headlines import Headline, Part, headline_of
+from index_site.assessments.models import SUBMITTED
+from index_site.catalogue.models import FormerSlug, Server
+from index_site.evidence.models import Change, Vitals
+from index_site.pages.paging import page_of
+from index_site.replies.public import open_disputes
+from index_site.servers import conditions, findings, history, stops, tools
+from index_site.servers.answers import Answer, answers_of
+from index_site.servers.charts import uptime_of
+from index_site.servers.records import record_groups
+from index_site.servers.snapshot import Snapshot, dispute_url, load_snapshots
+from scoring.advisory_findings import finding_of
+from scoring.evidence.supply_chain import Advisories
+from scoring.exposure.rules import ActionClass
+from scoring.methods import METHODS
+from scoring.plain_text import clip
+
+View = Callable[..., HttpResponse]
+TOOLS_A_PAGE = 400
+_TOOLS_UNFOLDED = 25
+_MOST_NAMES = 100
+
+
+def _of_a_server(view: View) -> View:
+    """Hands the view its server. A former address redirects for good."""
+
+    @require_safe
+    @wraps(view)
+    def by_slug(request: HttpRequest, slug: str, **arguments: int) -> HttpResponse:
+        if server := Server.objects.select_related("provider").filter(slug=slug).first():
+            return view(request, server, **arguments)
+        moved = get_object_or_404(FormerSlug.objects.select_related("server"), slug=slug).server
+        rest = request.get_full_path().removeprefix(f"/servers/{slug}/")
+        return redirect(moved.get_absolute_url() + rest, permanent=True)
+
+    return by_slug
+
+
+@_of_a_server
+def server_page(request: HttpRequest, server: Server) -> HttpResponse:
+    headline = headline_of(server.pk)
+    part, context = _chosen(request, server, headline)
+    snapshots = load_snapshots(headline.parts, timezone.now()) if part else []
+    own_stops = stops.server_stops(server)
+    context["others"] = [(item, stops.component_stops(item)) for item in snapshots if item.part is not part]
+    context["troubled"] = [(item, found) for item, found in context["others"] if found]
+    for snapshot in (item for item in snapshots if item.part is part):
+        told = {stop.code for stop in own_stops} & {"dead"}
+        own_stops += [stop for stop in stops.component_stops(snapshot) if stop.code not in told]
+        if not snapshot.part.borrowed:
+            context |= _results(snapshot) | _tools(request, snapshot)
+        names = snapshot.component.links.exclude(server=server).select_related("server")
+        context["listings"] = list(names.order_by("-attributed", "pk")[: _MOST_NAMES + 1])
+        context["most_names"] = _MOST_NAMES
+    context["stops"] = stops.gravest_first(own_stops)
+    return render(request, "servers/server.html", context)
+
+
+@_of_a_server
+def history_page(request: HttpRequest, server: Server) -> HttpResponse:
+    part, context = _chosen(request, server, headline_of(server.pk))
+    context["page_title"] = f"History of {server.name}"
+    if part is None:
+        return render(request, "servers/history.html", context)
+    component, now = part.component, timezone.now()
+    if part.borrowed:
+        return redirect(f"{component.server.get_absolute_url()}history/?component={component.pk}")
+    names = [name for name in (*METHODS, SUBMITTED) if name in part.standings or name in METHODS]
+    only = request.GET.get("only", "")
+    only = only if only in (*names, "changes", "releases") else ""
+    vitals = Vitals.objects.filter(component=component).first()
+    context |= {
+        "only": only,
+        "tracks": [
+            history.track_of(request, component, name, now, in_full=bool(only))
+            for name in names
+            if only in ("", name)
+        ],
+        "uptime": vitals and uptime_of(vitals, (component.dead_at or now).date()),
+        "changes": page_of(request, component.changes.order_by("-pk"), 25),
+        "releases": page_of(request, component.releases.defer("publication_dates").order_by("-pk"), 25),
+    }
+    return render(request, "servers/history.html", context)
+
+
+@_of_a_server
+def change_page(request: HttpRequest, server: Server, pk: int) -> HttpResponse:
+    changes = Change.objects.select_related("component__server", "before", "after")
+    change = get_object_or_404(changes, pk=pk)
+    if change.component.server_id != server.pk:
+        get_object_or_404(server.links, component=change.component)
+        return redirect(change)
+    page, groups = history.ranked_differences(request, change)
+    context = {
+        "page_title": f"A change to {server.name}",
+        "page_description": change.headline,
+        "section": "servers",
+        "server": server,
+        "component": change.component,
+        "change": change,
+        "page": page,
+        "groups": groups,
+    }
+    return render(request, "servers/change.html", context)
+
+
+def _chosen(request: HttpRequest, server: Server, headline: Headline) -> tuple[Part | None, dict[str, Any]]:
+    """The component that the address names, else the best, and what the top of a page needs."""
+    asked = request.GET.get("component", "")
+    named = next((part for part in headline.parts if str(part.component.pk) == asked), None)
+    part = named or next(iter(headline.parts), None)
+    return part, {
+        "page_title": server.name,
+        "page_description": clip(server.description, 200) or f"Evidence and scores for {server.name}.",
+        "section": "servers",
+        "server": server,
+        "base": server.get_absolute_url(),
+        "parts": headline.parts,
+        "part": part,
+        "component": part and part.component,
+        "pick": f"?component={part.component.pk}" if part else "",
+        "is_best": part is headline.best,
+        "asked_in_vain": bool(asked) and named is None,
+    }
+
+
+def _results(snapshot: Snapshot) -> dict[str, Any]:
+    component, evidence_ids = snapshot.component, snapshot.stored.evidence_ids
+    notices = conditions.notices_for(snapshot)
+    answers = answers_of(snapshot, tuple(notice.text for notice in notices))
+    search = snapshot.dossier.record(Advisories)
+    matches = stops.open_advisories(snapshot)
+    matched = (finding_of(match, search.slot if search else "") for match in matches)
+    return {
+        "answers": answers,
+        # An item is marked as disputed by the address of its dispute form.
+        "disputed": {dispute_url(component, **{kind: key}) for kind, key in open_disputes(component)},
+        "blind_spots": stops.blind_spots(snapshot),
+        "notices": notices,
+        "own_token_command": conditions.own_token_command(snapshot),
+        "ecosystem_gaps": conditions.ecosystem_gaps(component.ecosystem),
+        "fixes": [(answer, groups) for answer in answers if (groups := _fixes(answer, snapshot))],
+        "advisory_search": search,
+        "advisory_search_id": search and evidence_ids[search.slot],
+        "advisories_stale": search and conditions.is_stale(search, snapshot.at),
+        "advisories": list(zip(matches, findings.rows_of(matched, component, evidence_ids), strict=True)),
+        "signals": list(findings.rows_of(snapshot.text_signals, component, evidence_ids)),
+        "record_groups": record_groups(snapshot),
+    }
+
+
+def _fixes(answer: Answer, snapshot: Snapshot) -> list[findings.FindingGroup]:
+    if answer.scorecard is None:
+        return []
+    groups = findings.grouped(answer.scorecard, snapshot.component, snapshot.stored.evidence_ids)
+    # Exposure names each catch-all tool, so Posture's flag would only say it again.
+    repeated = "posture.catch_all" if snapshot.exposure.catch_all else ""
+    return [group for group in groups if group.first.finding.id != repeated]
+
+
+def _tools(request: HttpRequest, snapshot: Snapshot) -> dict[str, Any]:
+    own, submitted = tools.tool_lists(snapshot)
+    action_class = request.GET.get("class", "")
+    action_class = action_class if action_class in list(ActionClass) else ""
+    query = request.GET.get("tool", "")[:200]
+    lists = []
+    for listed in filter(None, (own, submitted)):
+        page = page_of(request, tools.matching(listed.rows, action_class, query), TOOLS_A_PAGE)
+        fold = len(page.rows) if len(page.rows) <= _TOOLS_UNFOLDED + 5 else _TOOLS_UNFOLDED
+        lists.append((listed, page, page.rows[:fold], page.rows[fold:]))
+    exposure = snapshot.scorecards.get("exposure")
+    return {
+        "own_tools": own,
+        "own_tools_stale": own and conditions.is_stale(own.record, snapshot.at),
+        "tool_lists": lists,
+        "tool_class": action_class,
+        "tool_query": query,
+        "why_no_tools": exposure.note if exposure and exposure.score is None else "",
+    }
