@@ -1,0 +1,111 @@
+"""Search, filters and order, as pages and the API both take them from a URL."""
+
+from collections import defaultdict
+from typing import Any
+
+import django_filters
+from django.db.models import Case, QuerySet, Value, When
+
+from index_site.catalogue.categories import Category
+from index_site.catalogue.models import Provider
+from index_site.directory import traits
+from index_site.directory.models import ORDERS, Entry, has_any_bit
+from index_site.directory.search import Results, Scope, search
+from index_site.directory.traits import ALIVE, LIVENESS, TRAITS, UNKNOWN, Trait
+
+SORTS = {
+    "evidence": "Best evidenced",
+    "name": "Name",
+    "newest": "Newest in the index",
+    "posture": "Highest Posture",
+    "trust": "Highest Trust",
+    "exposure": "Lowest Exposure",
+    "grade": "Best Grade",
+}
+_DEAD_OR_ALIVE = "any"
+
+
+def _choice(title: str, labels: dict[str, str], help_text: str, unset: str = "Any") -> Any:
+    return django_filters.ChoiceFilter(
+        label=title, choices=list(labels.items()), empty_label=unset, help_text=help_text
+    )
+
+
+def _trait(trait: Trait, help_text: str) -> Any:
+    return _choice(trait.title, trait.labels, help_text)
+
+
+class DirectoryFilter(django_filters.FilterSet):  # type: ignore[misc]
+    """`DirectoryFilter(request.GET).qs` is the matching `Entry` rows, in a stable order.
+
+    With `q`, they are the best few hundred, annotated with `relevance`, and `results` says why each matched.
+    A value that is not valid is in `errors`, and is not applied.
+    """
+
+    q = django_filters.CharFilter(label="Search", help_text="A name, package, URL, publisher or tool name.")
+    provider = django_filters.CharFilter(label="Provider", help_text="A provider's slug.")
+    cohort = _trait(traits.COHORT, "It lists a component of this cohort.")
+    category = _choice(
+        "Category",
+        {value: str(label) for value, label in Category.choices} | {UNKNOWN: "Uncategorised"},
+        "Reviewed or suggested.",
+    )
+    ecosystem = _trait(traits.ECOSYSTEM, "It lists a package of this type.")
+    authentication = _trait(traits.AUTHENTICATION, "What an anonymous client meets at one of its components.")
+    trust = _trait(traits.TRUST, "Its Trust band; unknown when it has none.")
+    exposure = _trait(traits.EXPOSURE, "Its Exposure band; unknown without a tool list.")
+    grade = _trait(traits.GRADE, "Its letter; unknown when it is unscannable.")
+    confidence = _trait(traits.CONFIDENCE, "Of its Posture score; unknown when it has none.")
+    catch_all = _trait(traits.CATCH_ALL, "`no` needs a complete tool list of each of its components.")
+    action = _trait(traits.ACTION, "It has a tool of this class; unknown when a list is missing or partial.")
+    liveness = _choice(
+        LIVENESS.title,
+        LIVENESS.labels | {_DEAD_OR_ALIVE: "Dead or alive"},
+        "Dead servers are left out unless this is `dead` or `any`.",
+        unset="All but dead",
+    )
+    attribution = _trait(traits.ATTRIBUTION, "Whether its publisher is shown to stand behind what it lists.")
+    sort = _choice("Order", SORTS, "By default the best match, or else the best evidenced.", "Most relevant")
+
+    results = Results()
+
+    class Meta:
+        model = Entry
+        fields: list[str] = []
+
+    def filter_queryset(self, queryset: QuerySet[Entry]) -> QuerySet[Entry]:
+        asked = {name: value for name, value in self.form.cleaned_data.items() if value}
+        scope = _scope(asked)
+        order = ORDERS[asked.get("sort", "evidence")]
+        if "q" not in asked:
+            return _within(queryset, scope).order_by(*order)
+        self.results = search(asked["q"], scope)
+        by_cost = defaultdict(list)
+        for pk, hit in self.results.hits.items():
+            by_cost[hit.cost].append(pk)
+        relevance = Case(*(When(pk__in=ids, then=cost) for cost, ids in by_cost.items()), default=Value(0))
+        found = queryset.filter(pk__in=self.results.hits).annotate(relevance=relevance)
+        return found.order_by(*(order if "sort" in asked else ("relevance", *order)))
+
+
+def _scope(asked: dict[str, str]) -> Scope:
+    wanted = {trait.name: {asked[trait.name]} for trait in TRAITS if trait.name in asked}
+    if wanted.setdefault(LIVENESS.name, set(ALIVE)) == {_DEAD_OR_ALIVE}:
+        del wanted[LIVENESS.name]
+    provider_id = None
+    if "provider" in asked:
+        provider_id = (
+            Provider.objects.filter(slug=asked["provider"]).values_list("pk", flat=True).first() or -1
+        )
+    return Scope(
+        masks=[trait.mask(wanted[trait.name]) for trait in TRAITS if trait.name in wanted],
+        category="" if asked.get("category") == UNKNOWN else asked.get("category"),
+        provider_id=provider_id,
+    )
+
+
+def _within(rows: QuerySet[Entry], scope: Scope) -> QuerySet[Entry]:
+    rows = rows.filter(*map(has_any_bit, scope.masks))
+    if scope.category is not None:
+        rows = rows.filter(category=scope.category)
+    return rows.filter(provider_id=scope.provider_id) if scope.provider_id else rows

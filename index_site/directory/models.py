@@ -1,0 +1,125 @@
+from typing import Any
+
+import msgspec
+from django.db import models
+from django.db.models import F
+from django.db.models.lookups import GreaterThan
+
+from index_site.catalogue.categories import Category
+from index_site.catalogue.models import Provider, Server
+from index_site.directory.flags import FLAGS, Flag
+from index_site.directory.traits import ATTRIBUTION
+from scoring.methods import METHODS
+from scoring.plain_text import clip
+
+_CATEGORY_LABELS = {value: str(label) for value, label in Category.choices}
+# Each ends in a unique column, so that paging is stable.
+ORDERS = {
+    "evidence": ("merit", "sort_name", "server_id"),
+    "name": ("sort_name", "server_id"),
+    "newest": ("-server_id",),
+    **{method: (f"{method}_order", "merit", "server_id") for method in METHODS},
+}
+
+
+class Answer(msgspec.Struct, frozen=True):
+    """As much of a standing as a row shows."""
+
+    assessment_id: int
+    score: int | None
+    band: str
+    facts: dict[str, Any] = {}
+
+
+def has_any_bit(mask: int) -> GreaterThan:
+    """A condition on `Entry.traits`, for a mask from `Trait.mask`."""
+    return GreaterThan(F("traits").bitand(mask), 0)
+
+
+def _covering(name: str, *fields: str) -> models.Index:
+    """A list is filtered and folded from its index alone, without reading the rows that it passes over."""
+    columns = [field.replace("server_id", "server") for field in fields]
+    return models.Index(fields=list(dict.fromkeys([*columns, "traits", "crowd"])), name=f"entry_{name}")
+
+
+class Entry(models.Model):
+    """A server's row in the directory. All of it is derived: see `summaries`."""
+
+    server = models.OneToOneField(Server, models.CASCADE, primary_key=True, related_name="entry")
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="entries", db_index=False)
+    crowd = models.BigIntegerField(help_text="Rows that share it are folded together. 0: never folded.")
+    category = models.CharField(max_length=40, choices=Category, blank=True)
+    traits = models.BigIntegerField()
+    merit = models.SmallIntegerField(help_text="Lower comes first, as in every order here.")
+    evidence = models.SmallIntegerField(help_text="Mean coverage of the four methods, in per cent.")
+    sort_name = models.CharField(max_length=40)
+    posture_order = models.SmallIntegerField()
+    trust_order = models.SmallIntegerField()
+    exposure_order = models.SmallIntegerField()
+    grade_order = models.SmallIntegerField()
+    revision = models.CharField(max_length=40, blank=True, help_text="Of the protocol.")
+    label = models.TextField(blank=True, help_text="Of the component that the answers are about.")
+    parts = models.PositiveIntegerField()
+    borrowed = models.BooleanField(help_text="Everything that it lists is another server's.")
+    answers = models.JSONField(default=dict)
+    flags = models.JSONField(default=list)
+    terms_digest = models.CharField(max_length=64, help_text="Of what its postings were made from.")
+
+    class Meta:
+        verbose_name_plural = "entries"
+        indexes = [
+            *(_covering(name, *fields) for name, fields in ORDERS.items()),
+            _covering("category", "category", *ORDERS["evidence"]),
+            _covering("provider", "provider", *ORDERS["evidence"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.sort_name
+
+    @property
+    def attributed(self) -> bool:
+        return ATTRIBUTION.values_in(self.traits) == ["attributed"]
+
+    @property
+    def blurb(self) -> str:
+        return clip(self.server.description, 160)
+
+    @property
+    def category_label(self) -> str:
+        return _CATEGORY_LABELS.get(self.category, self.category)
+
+    @property
+    def shown_answers(self) -> list[tuple[str, Answer | None]]:
+        answers = msgspec.convert(self.answers, dict[str, Answer])
+        return [(method, answers.get(method)) for method in METHODS]
+
+    @property
+    def shown_flags(self) -> list[Flag]:
+        return [FLAGS[code] for code in self.flags]
+
+
+class Posting(models.Model):
+    """One search term of one server."""
+
+    term = models.CharField(max_length=64)
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="postings", db_index=False)
+    place = models.SmallIntegerField(help_text="Where the term stands: a `terms.Place`.")
+    weight = models.SmallIntegerField(help_text="From the place and who stands behind it. Lower is better.")
+    tool = models.TextField(blank=True, help_text="The tool that it comes from, if any.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["entry", "term"], name="one_posting_a_term")]
+        indexes = [models.Index(fields=["term", "weight", "entry"], name="posting_best_first")]
+
+    def __str__(self) -> str:
+        return self.term
+
+
+class Snapshot(models.Model):
+    """The latest figures of the ecosystem page."""
+
+    taken_at = models.DateTimeField()
+    figures = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"figures of {self.taken_at:%Y-%m-%d}"

@@ -1,0 +1,113 @@
+"""Keeps directory rows and their search terms current, writing only what differs."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+from django.db import connection, transaction
+
+from index_site.assessments.headlines import headlines_of
+from index_site.assessments.models import Assessment
+from index_site.catalogue.models import Server
+from index_site.directory.models import Entry, Posting
+from index_site.directory.observations import observations_of
+from index_site.directory.summaries import summarise
+from index_site.directory.terms import Searchable, terms_of
+
+_BATCH = 500
+_POSTINGS_A_STATEMENT = 150
+_DERIVED = [field for field in Entry._meta.concrete_fields if not field.primary_key]
+
+PostingRow = tuple[int, str, int, int, str]
+
+
+class _Tool(msgspec.Struct):
+    name: str
+
+
+class _ToolList(msgspec.Struct):
+    tools: list[_Tool] = []
+
+
+class _ExposureResult(msgspec.Struct):
+    """Only the tool names of a stored scorecard."""
+
+    facts: _ToolList
+
+
+def refresh(server_ids: Iterable[int], *, recheck_terms: bool = False) -> int:
+    """Bring these servers' rows up to date, and say how many changed."""
+    ids = sorted(set(server_ids))
+    return sum(_refresh(ids[start : start + _BATCH], recheck_terms) for start in range(0, len(ids), _BATCH))
+
+
+def rebuild() -> int:
+    return refresh(Server.objects.values_list("pk", flat=True), recheck_terms=True)
+
+
+@transaction.atomic(savepoint=False)
+def _refresh(ids: list[int], recheck_terms: bool) -> int:
+    # Locked before anything is read, so that two components assessed at once both reach the row.
+    old = {
+        row.pk: row for row in Entry.objects.select_for_update(no_key=True).filter(pk__in=ids).order_by("pk")
+    }
+    headlines = headlines_of(ids)
+    observed = observations_of({part.component.pk for each in headlines.values() for part in each.parts})
+    changed, renamed = [], {}
+    for server in Server.objects.filter(pk__in=ids).select_related("provider").order_by("pk"):
+        entry, searchable = summarise(server, headlines[server.pk], observed)
+        earlier = old.get(server.pk)
+        if earlier is None or _content(earlier) != _content(entry):
+            changed.append(entry)
+        if recheck_terms or earlier is None or earlier.terms_digest != entry.terms_digest:
+            renamed[server.pk] = searchable
+    Entry.objects.bulk_create(
+        changed,
+        update_conflicts=True,
+        unique_fields=["server"],
+        update_fields=[field.name for field in _DERIVED],
+    )
+    if renamed:
+        _write_postings(renamed)
+    return len(changed)
+
+
+def _content(entry: Entry) -> list[object]:
+    return [getattr(entry, field.attname) for field in _DERIVED]
+
+
+def _write_postings(servers: dict[int, Searchable]) -> None:
+    tools = _tool_names([pk for server in servers.values() for pk in server.tool_lists])
+    wanted: set[PostingRow] = set()
+    for pk, server in servers.items():
+        terms = terms_of(server, (name for listed in server.tool_lists for name in tools[listed]))
+        wanted |= {(pk, term, int(at), at + server.backing, tool) for term, (at, tool) in terms.items()}
+    stored = Posting.objects.filter(entry_id__in=servers)
+    held = {
+        row[1:]: row[0] for row in stored.values_list("pk", "entry_id", "term", "place", "weight", "tool")
+    }
+    outdated = [pk for row, pk in held.items() if row not in wanted]
+    for start in range(0, len(outdated), _BATCH):
+        Posting.objects.filter(pk__in=outdated[start : start + _BATCH]).delete()
+    _insert(sorted(wanted - held.keys()))
+
+
+def _insert(rows: list[PostingRow]) -> None:
+    """Without model instances, which would cost a Registry import more than the writing does."""
+    with connection.cursor() as cursor:
+        for start in range(0, len(rows), _POSTINGS_A_STATEMENT):
+            batch = rows[start : start + _POSTINGS_A_STATEMENT]
+            places = ", ".join(["(%s, %s, %s, %s, %s)"] * len(batch))
+            cursor.execute(
+                "INSERT INTO directory_posting (entry_id, term, place, weight, tool) "
+                f"VALUES {places} ON CONFLICT DO NOTHING",
+                [value for row in batch for value in row],
+            )
+
+
+def _tool_names(assessment_ids: list[int]) -> dict[int, list[str]]:
+    names = defaultdict(list)
+    for assessment in Assessment.objects.filter(pk__in=assessment_ids).select_related("result"):
+        result = msgspec.json.decode(assessment.result.json, type=_ExposureResult)
+        names[assessment.pk] = [tool.name for tool in result.facts.tools]
+    return names
