@@ -55,7 +55,9 @@ def listers_of(component_ids: Collection[int], releases: dict[int, Release]) -> 
         if mention.version is None or name not in server_ids:
             continue
         offer = msgspec.convert(mention.offer, Offer)
-        attribution = attribution_by_address(name, offer) or (release and package_attribution(name, release))
+        attribution = attribution_by_address(name, offer)
+        if release and not attribution:
+            attribution = package_attribution(name, release)
         receipt = msgspec.convert(mention.version.receipt, Receipt) if mention.version.receipt else None
         listers[mention.component_id].append(
             Lister(mention, server_ids[name], entry_of(mention.version), offer, receipt, attribution)

@@ -120,8 +120,8 @@ def _image_tag(living: Sequence[Lister], release: Release | None) -> str:
             mention.refuted_tag = tag
             mention.save(update_fields=["refuted_tag"])
     proven = [lister for lister in living if lister.attribution]
-    # Once a release has been read, a newcomer's word is not enough to move us off it.
-    candidates = proven or [item for item in living[:1] if release is None or not release.registry_name]
+    # Once a release has stated a name, no other name moves us off it.
+    candidates = proven or [item for item in living if release is None or not release.registry_name]
     tags = (item.offer.version for item in candidates if not _is_refuted(item))
     return next(tags, "")
 
