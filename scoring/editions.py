@@ -89,6 +89,11 @@ def ruleset(name: str) -> JsonObject:
     return tomllib.loads(source.read_text("utf-8"))
 
 
+def collection_limits(edition: Edition) -> Table:
+    rows = ((row["what"], row["limit"], row["past_it"]) for row in edition.data["collection"]["limits"])
+    return Table(("What", "Limit", "Past it"), tuple(rows))
+
+
 def parse_edition(source: str) -> Edition:
     try:
         data = tomllib.loads(source)

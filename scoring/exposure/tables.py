@@ -6,14 +6,13 @@ import msgspec
 
 from scoring.canonical import JsonObject
 from scoring.catch_all import rules_table
-from scoring.editions import Edition, Table
+from scoring.editions import Edition, Table, collection_limits
 from scoring.exposure.rules import Rules, Vocabulary, rules_of
 
 
 def tables(edition: Edition) -> dict[str, Table]:
     rules, cases = rules_of(edition), edition.data["cases"]
     steps = ((str(number), step.rule, step.result, step.basis) for number, step in enumerate(rules.steps, 1))
-    limits = ((row["what"], row["limit"], row["past_it"]) for row in edition.data["collection"]["limits"])
     tool_cases = (
         (_tool_of(case), case["action_class"], case["basis"], case["note"]) for case in cases["tools"]
     )
@@ -25,7 +24,7 @@ def tables(edition: Edition) -> dict[str, Table]:
         "bands": _bands(rules),
         "words": Table(("List", "Words"), tuple(_word_lists(rules.words))),
         "catch_all": rules_table(edition.data["catch_all"]),
-        "limits": Table(("What", "Limit", "Past it"), tuple(limits)),
+        "limits": collection_limits(edition),
         "tool_cases": Table(("Tool", "Class", "Basis", "Note"), tuple(tool_cases)),
         "score_cases": Table(("Tools", "Mass", "Exposure"), tuple(score_cases)),
     }

@@ -1,6 +1,6 @@
 """The methodology page's tables, drawn from the rules that the engine runs."""
 
-from scoring.editions import Edition, Table
+from scoring.editions import Edition, Table, collection_limits
 from scoring.grade.rules import rules_of
 
 
@@ -24,5 +24,6 @@ def tables(edition: Edition) -> dict[str, Table]:
         "letters": Table(("Letter", "From"), tuple((name, str(low)) for name, low in rules.letters.items())),
         "findings": Table(("Finding", "Check", "Severity"), tuple(findings)),
         "cases": Table(("Case", "Score", "Grade"), tuple(cases)),
+        "collection_limits": collection_limits(edition),
         "secrets": Table(("Credential", "Pattern"), tuple(edition.data["secrets"]["formats"].items())),
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from scoring.catch_all import rules_table
-from scoring.editions import Edition, Table
+from scoring.editions import Edition, Table, collection_limits
 from scoring.posture.remediation import span_in_words
 from scoring.posture.rules import COHORT_LETTERS, FULL_CREDIT, CategoryRule, Check, Policy, rules_of
 
@@ -53,10 +53,7 @@ def tables(edition: Edition) -> dict[str, Table]:
                 for rule in edition.data["documentation"]["rules"]
             ),
         ),
-        "collection_limits": _table(
-            ("What", "Limit", "Past it"),
-            ((each["what"], each["limit"], each["past_it"]) for each in edition.data["collection"]["limits"]),
-        ),
+        "collection_limits": collection_limits(edition),
     }
 
 

@@ -1,6 +1,6 @@
 """The methodology page's tables, drawn from the rules that the engine runs."""
 
-from scoring.editions import Edition, Table
+from scoring.editions import Edition, Table, collection_limits
 from scoring.trust.liveness import kept_after
 from scoring.trust.rules import Policy, rules_of
 from scoring.trust.sheet import ceiling_of
@@ -46,13 +46,7 @@ def tables(edition: Edition) -> dict[str, Table]:
             ("Case", "Score", "Once verified, up to"),
             tuple((case.description, str(case.score), str(case.reachable)) for case in rules.worked_cases),
         ),
-        "collection_limits": Table(
-            ("What", "Limit", "Past it"),
-            tuple(
-                (each["what"], each["limit"], each["past_it"])
-                for each in edition.data["collection"]["limits"]
-            ),
-        ),
+        "collection_limits": collection_limits(edition),
     }
 
 
