@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scanner import sandbox, survey
 from scanner.advisories.check import check_advisories
+from scanner.advisories.screening import screen_by_source
 from scanner.documentation import fetch_pages
 from scanner.egress import Egress
 from scanner.packages.identity import PackageRef
@@ -74,7 +75,9 @@ async def scan_package(
         wanted = with_previous and release.previous_version and dossier.found(Capture)
         if wanted and not survey.why_not_capture(release, cohort, advisories.found, previous=True):
             progress(f"Listing the tools of the previous release, {release.previous_version}")
-            previous = await survey.capture_previous(egress, release, recipe, at, work_dir=work_dir)
+            previous = await survey.capture_previous(
+                egress, release, recipe, at, work_dir=work_dir, screen=screen_by_source(egress, at)
+            )
             dossier = dossier.with_records(*previous)
     return dossier
 
@@ -91,4 +94,9 @@ async def _capture(
 ) -> survey.Records:
     if reason := survey.why_not_capture(release, cohort, advisories):
         return survey.not_captured(PackageRef.of(release), recipe, at, reason)
-    return list(await sandbox.capture(egress, release, recipe, at, work_dir=work_dir, resolution=resolution))
+    screen = screen_by_source(egress, at)
+    return list(
+        await sandbox.capture(
+            egress, release, recipe, at, work_dir=work_dir, resolution=resolution, screen=screen
+        )
+    )

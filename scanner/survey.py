@@ -17,6 +17,7 @@ from scanner.packages.releases import gap_reason, read_release
 from scanner.provenance import check_provenance
 from scanner.repository import check_repository
 from scanner.sandbox import capture
+from scanner.sandbox.run import MALWARE, Screen
 from scanner.starter import starter_entries
 from scanner.static import analyse_artifact
 from scoring.evidence.artifact import SourceAnalysis
@@ -29,7 +30,6 @@ from scoring.evidence.surface import PREVIOUS, Definitions, Handshake
 
 Records = list[Evidence[Any]]
 ARTIFACT_README = "artifact readme"
-_MALWARE = Reason("malware", "A malware record names it or one of its dependencies, so we do not install it.")
 BRIDGE = Reason("bridge", "A bridge relays other servers' tools and has none of its own.")
 _NO_PREVIOUS = Reason("previous_unavailable", "The registry no longer offers the previous release.")
 
@@ -80,13 +80,19 @@ async def inspect_release(
 
 
 async def capture_previous(
-    egress: Egress, release: Release, recipe: Recipe, at: datetime, *, work_dir: Path
+    egress: Egress,
+    release: Release,
+    recipe: Recipe,
+    at: datetime,
+    *,
+    work_dir: Path,
+    screen: Screen | None = None,
 ) -> Records:
     async with egress.client() as client:
         previous = await _previous(client, release, at)
     if isinstance(previous, Reason):
         return not_captured(_previous_ref(release), recipe, at, previous, key=PREVIOUS)
-    return list(await capture(egress, previous, recipe, at, work_dir=work_dir, key=PREVIOUS))
+    return list(await capture(egress, previous, recipe, at, work_dir=work_dir, key=PREVIOUS, screen=screen))
 
 
 def why_not_capture(
@@ -97,7 +103,7 @@ def why_not_capture(
         return BRIDGE
     matches = advisories.matches if advisories else ()
     if any(match.malware and (match.affected or previous) for match in matches):
-        return _MALWARE
+        return MALWARE
     return gap_reason(release.ecosystem, "capture")
 
 

@@ -9,7 +9,15 @@ from index_site.advisories import asking, loading, matching
 from index_site.advisories.mirror import batches
 from index_site.advisories.models import Watch
 from index_site.advisories.questions import questions_about
-from index_site.advisories.state import INCIDENTS, OSV, Mode, State, choose_mode, indexed_ecosystems, load_state
+from index_site.advisories.state import (
+    INCIDENTS,
+    OSV,
+    Mode,
+    State,
+    choose_mode,
+    indexed_ecosystems,
+    load_state,
+)
 from index_site.evidence.models import Source
 from index_site.scans import network
 from index_site.work.kinds import job_kind
@@ -54,7 +62,9 @@ def match_one(run: Run) -> None:
         try:
             asking.ask_about(run, questions)
         except SourceError as error:
-            matching.record_answers([(item, item.unanswered(error.reason)) for item in questions], outage=True)
+            matching.record_answers(
+                [(item, item.unanswered(error.reason)) for item in questions], outage=True
+            )
 
 
 @job_kind("trust_root", Queue.UPKEEP, every=timedelta(days=1), singleton=True)

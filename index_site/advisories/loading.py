@@ -46,14 +46,22 @@ def load_bulk(run: Run, state: State) -> None:
 
 
 def _catch_up(run: Run, state: State, ecosystem: str) -> None:
+    age = timedelta.max
     if ecosystem in state.cursors:
         try:
             _increment(run, state, ecosystem)
-            if timezone.now() - state.reloaded[ecosystem] < RELOAD_EVERY:
-                return
+            age = timezone.now() - state.reloaded[ecosystem]
         except bulk.ReloadNeeded as error:
             run.say(error.reason.message)
-    _reload(run, state, ecosystem)
+    if age < RELOAD_EVERY:
+        return
+    try:
+        _reload(run, state, ecosystem)
+    except SourceError as error:
+        if age > 2 * RELOAD_EVERY:
+            raise
+        run.say(f"The increments are current, and the weekly reload must wait. {error.reason.message}")
+        return
     # An export is hours behind the bucket, so it vouches for nothing until an increment has followed it.
     _increment(run, state, ecosystem)
 

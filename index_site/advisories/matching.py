@@ -144,7 +144,9 @@ def _put_interim(question: Question, unanswered: Answer | None) -> None:
             if not match.in_dependency or (match.package, match.version) in held
         )
         details = replace(current.found, matches=matches, tree_checked=False)
-        store(component, [Observer(current.subject, current.last_seen).present(details, source=current.source)])
+        store(
+            component, [Observer(current.subject, current.last_seen).present(details, source=current.source)]
+        )
     elif unanswered:
         store(component, [unanswered])
     elif retired:

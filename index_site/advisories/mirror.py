@@ -82,7 +82,9 @@ def _replaces(record: AdvisoryRecord, revision: str, modified: datetime | None) 
 
 def _row(record: AdvisoryRecord, origin: str) -> Advisory:
     data = zlib.compress(msgspec.json.encode(record))
-    return Advisory(id=record.id, revision=record.revision, modified=record.modified, origin=origin, data=data)
+    return Advisory(
+        id=record.id, revision=record.revision, modified=record.modified, origin=origin, data=data
+    )
 
 
 def _write(rows: list[Advisory], revised: list[AdvisoryRecord], held: Collection[str]) -> None:

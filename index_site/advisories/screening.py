@@ -9,10 +9,11 @@ from django.utils import timezone
 from index_site.advisories import mirror
 from index_site.advisories.models import Advisory
 from index_site.advisories.state import State, load_state
-from scanner.advisories.records import AdvisoryRecord, PackageKey
-from scanner.advisories.screening import Screen, names_malware, screen_by_source
-from scanner.egress import Egress
 from scanner.advisories.matching import keys_of
+from scanner.advisories.records import AdvisoryRecord, PackageKey
+from scanner.advisories.screening import names_malware, screen_by_source
+from scanner.egress import Egress
+from scanner.sandbox.run import Screen
 from scoring.evidence.package import Release, Tree
 
 
@@ -22,7 +23,9 @@ def malware_screen(egress: Egress) -> Screen:
     by_source = screen_by_source(egress, timezone.now())
 
     async def holds_malware(release: Release, tree: Tree) -> bool:
-        if has_copy and names_malware(await asyncio.to_thread(_stored, keys_of(release, tree)), release, tree):
+        if has_copy and names_malware(
+            await asyncio.to_thread(_stored, keys_of(release, tree)), release, tree
+        ):
             return True
         is_current = release.ecosystem in state.checkpoints and not state.problem
         return not is_current and await by_source(release, tree)

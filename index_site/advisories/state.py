@@ -38,7 +38,9 @@ class State(msgspec.Struct):
     coverage: str = ""  # when this changes, every component is matched again
 
     def save(self, **fields: object) -> None:
-        Source.objects.update_or_create(name=OSV, defaults={"checkpoint": msgspec.to_builtins(self), **fields})
+        Source.objects.update_or_create(
+            name=OSV, defaults={"checkpoint": msgspec.to_builtins(self), **fields}
+        )
 
 
 def load_state() -> State | None:

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from index_site.advisories.screening import malware_screen
 from index_site.catalogue.models import Component
 from index_site.replies.public import is_claimed
 from index_site.scans import network
@@ -74,7 +75,10 @@ def capture_previous(run: Run) -> None:
         records = survey.not_captured(ref, recipe, at, reason, key=PREVIOUS)
     else:
         count_install()
-        look = survey.capture_previous(network.site_egress(), found.release, recipe, at, work_dir=work_dir())
+        egress = network.site_egress()
+        look = survey.capture_previous(
+            egress, found.release, recipe, at, work_dir=work_dir(), screen=malware_screen(egress)
+        )
         records = run.wait(look)
     with run.finishing():
         record_about_release(found.component, found.release.version, records, at)
@@ -84,17 +88,17 @@ def _capture(run: Run, found: CurrentRelease, at: datetime) -> survey.Records:
     component, _, release = found
     egress, recipe = network.site_egress(), component.launch_recipe
     if not (reason := _why_not(found)):
-        # The tree is stored first, so that advisories are matched against it before any of it is installed.
+        # Storing the tree matches it against our copy of OSV. Where that is not enough, the screen asks.
         resolution = run.wait(resolve_tree(egress, release, at, work_dir=work_dir()))
         record_about_release(component, release.version, [resolution.evidence], at)
         if not (reason := _why_not(current_release(run.key) or found)):
             if resolution.evidence.found:
                 count_install()
-            return list(
-                run.wait(
-                    sandbox.capture(egress, release, recipe, at, work_dir=work_dir(), resolution=resolution)
-                )
+            screen = malware_screen(egress)
+            look = sandbox.capture(
+                egress, release, recipe, at, work_dir=work_dir(), resolution=resolution, screen=screen
             )
+            return list(run.wait(look))
     return survey.not_captured(PackageRef.of(release), recipe, at, reason)
 
 

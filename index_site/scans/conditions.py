@@ -11,6 +11,7 @@ from index_site.pages.notices import limitations
 from index_site.scans import network
 from index_site.scans.enrolment import scan_soon
 from index_site.work.models import Priority
+from index_site.work.schedule import schedule
 from scanner.egress import Mode, NotChecked
 from scanner.sandbox import clean_leftovers, sandbox_status
 from scoring.evidence.endpoint import Probe
@@ -56,6 +57,7 @@ def prepare_to_scan() -> list[str]:
         retry += _stopped_by(Capture.check_id(), "no_sandbox")
     for component in retry:
         scan_soon(component, Priority.ROUTINE)
+    schedule("advisories")  # its settings may have changed
     return limitations()
 
 

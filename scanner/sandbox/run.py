@@ -1,6 +1,7 @@
 """One capture: resolve, install, start in the sandbox, list, and delete the install."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -21,7 +22,7 @@ from scanner.sandbox.status import sandbox_status
 from scanner.sandbox.stderr import stable_tail
 from scanner.sandbox.workspace import workspace
 from scoring.canonical import digest, sha256_hex
-from scoring.evidence.package import Capture, Recipe, Release
+from scoring.evidence.package import Capture, Recipe, Release, Tree
 from scoring.evidence.record import Evidence, How, Observer, Reason, Receipt
 from scoring.evidence.surface import Definitions, Handshake, ListStatus
 
@@ -32,6 +33,9 @@ _GRACE = timedelta(days=2)
 _DRIFTED_AFTER = timedelta(days=30)
 _UNFINISHED = (ListStatus.PARTIAL, ListStatus.UNAVAILABLE)
 _SIGNS_OF_DRIFT = ("crashed", "import_failed")
+MALWARE = Reason("malware", "A malware record names it or one of its dependencies, so we do not install it.")
+# Says whether a tree holds known malware.
+Screen = Callable[[Release, Tree], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,14 @@ async def capture(
     work_dir: Path,
     key: str = "",
     resolution: Resolution | None = None,
+    screen: Screen | None = None,
     limits: SandboxLimits = _SANDBOX_LIMITS,
     install_limits: InstallLimits = DEFAULT_LIMITS,
 ) -> list[Evidence[Any]]:
     """Always three records: Capture, Handshake and Definitions. None of them is ever absent.
 
     A `resolution` of the same release saves resolving again, if it is for the date that we need.
+    `screen` sees every tree before it is installed, also one that is resolved as of an earlier date.
     """
     subject = PackageRef.of(release).purl
     own_date = release.published_at + _GRACE if release.published_at else None
@@ -76,7 +82,8 @@ async def capture(
             await _require_sandbox()
             with workspace(work_dir) as folder:
                 workshop = Workshop(egress, release, folder, install_limits)
-                return await _install_and_run(workshop, details, resolution if reusable else None, limits)
+                reused = resolution if reusable else None
+                return await _install_and_run(workshop, details, reused, limits, screen)
         except CouldNotCheck as failure:
             return _Outcome(details, failure.reason)
         except OSError as error:
@@ -98,7 +105,11 @@ async def _require_sandbox() -> None:
 
 
 async def _install_and_run(
-    workshop: Workshop, details: Capture, resolution: Resolution | None, limits: SandboxLimits
+    workshop: Workshop,
+    details: Capture,
+    resolution: Resolution | None,
+    limits: SandboxLimits,
+    screen: Screen | None,
 ) -> _Outcome:
     release, recipe = workshop.release, details.recipe
     installer, runtime = INSTALLERS[release.ecosystem], launch.runtime_for(release)
@@ -106,6 +117,8 @@ async def _install_and_run(
     if release.ecosystem == "pypi" and runtime.is_older_than(release.runtime_required):
         return _Outcome(details, reasons.too_old(release, runtime))
     lock = (resolution and resolution.lock) or await installer.resolve(workshop, details.resolved_as_of)
+    if screen and await screen(release, Tree(tuple(installer.dependencies(release, lock)))):
+        return _Outcome(details, MALWARE)
     install = await installer.install(workshop, lock)
     name, prepared = launch.prepare(release, recipe, install, workshop.folder)
     session = Session(bubblewrap.command_line(prepared, limits, workshop.folder), limits)

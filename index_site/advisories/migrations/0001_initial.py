@@ -7,113 +7,257 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('catalogue', '0001_initial'),
+        ("catalogue", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Advisory',
+            name="Advisory",
             fields=[
-                ('id', models.CharField(max_length=128, primary_key=True, serialize=False)),
-                ('revision', models.CharField(max_length=64)),
-                ('modified', models.DateTimeField(db_index=True, null=True)),
-                ('origin', models.CharField(help_text='The ecosystem whose export had it, or the mode.', max_length=10)),
-                ('data', models.BinaryField(help_text='The record, as compressed JSON.')),
+                ("id", models.CharField(max_length=128, primary_key=True, serialize=False)),
+                ("revision", models.CharField(max_length=64)),
+                ("modified", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "origin",
+                    models.CharField(
+                        help_text="The ecosystem whose export had it, or the mode.", max_length=10
+                    ),
+                ),
+                ("data", models.BinaryField(help_text="The record, as compressed JSON.")),
             ],
             options={
-                'verbose_name_plural': 'advisories',
+                "verbose_name_plural": "advisories",
             },
         ),
         migrations.CreateModel(
-            name='Bulletin',
+            name="Bulletin",
             fields=[
-                ('id', models.CharField(max_length=128, primary_key=True, serialize=False)),
-                ('summary', models.TextField(blank=True)),
-                ('severity', models.CharField(max_length=10)),
-                ('malware', models.BooleanField(default=False)),
-                ('disclosed_at', models.DateTimeField(null=True)),
-                ('first_seen_at', models.DateTimeField(default=django.utils.timezone.now, help_text='When it first touched one.')),
+                ("id", models.CharField(max_length=128, primary_key=True, serialize=False)),
+                ("summary", models.TextField(blank=True)),
+                ("severity", models.CharField(max_length=10)),
+                ("malware", models.BooleanField(default=False)),
+                ("disclosed_at", models.DateTimeField(null=True)),
+                (
+                    "first_seen_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="When it first touched one."
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ChangedKey',
+            name="ChangedKey",
             fields=[
-                ('key', models.BigIntegerField(primary_key=True, serialize=False)),
+                ("key", models.BigIntegerField(primary_key=True, serialize=False)),
             ],
         ),
         migrations.CreateModel(
-            name='AdvisoryKey',
+            name="AdvisoryKey",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.BigIntegerField(db_index=True)),
-                ('advisory', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='keys', to='advisories.advisory')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.BigIntegerField(db_index=True)),
+                (
+                    "advisory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="keys",
+                        to="advisories.advisory",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Incident',
+            name="Incident",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('summary', models.CharField(help_text='Public. Say only what the source says.', max_length=300)),
-                ('source_url', models.URLField(help_text='The public disclosure.', max_length=1000)),
-                ('disclosed_at', models.DateTimeField(help_text='The first attributable public disclosure, in UTC.')),
-                ('recorded_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ('component', models.ForeignKey(limit_choices_to={'ecosystem': ''}, on_delete=django.db.models.deletion.PROTECT, related_name='incidents', to='catalogue.component')),
-                ('recorded_by', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.SET_NULL, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "summary",
+                    models.CharField(help_text="Public. Say only what the source says.", max_length=300),
+                ),
+                ("source_url", models.URLField(help_text="The public disclosure.", max_length=1000)),
+                (
+                    "disclosed_at",
+                    models.DateTimeField(help_text="The first attributable public disclosure, in UTC."),
+                ),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "component",
+                    models.ForeignKey(
+                        limit_choices_to={"ecosystem": ""},
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="incidents",
+                        to="catalogue.component",
+                    ),
+                ),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='IncidentReview',
+            name="IncidentReview",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('outcome', models.CharField(choices=[('ended', 'Ended'), ('reopened', 'Still open'), ('retracted', 'Recorded in error')], default='ended', max_length=10)),
-                ('ended_at', models.DateTimeField(blank=True, help_text='When it was put right, in UTC.', null=True)),
-                ('reason', models.TextField(help_text='Public. An endpoint that looks healthy is not enough to end one.')),
-                ('recorded_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ('incident', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='reviews', to='advisories.incident')),
-                ('recorded_by', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.SET_NULL, to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("ended", "Ended"),
+                            ("reopened", "Still open"),
+                            ("retracted", "Recorded in error"),
+                        ],
+                        default="ended",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "ended_at",
+                    models.DateTimeField(blank=True, help_text="When it was put right, in UTC.", null=True),
+                ),
+                (
+                    "reason",
+                    models.TextField(
+                        help_text="Public. An endpoint that looks healthy is not enough to end one."
+                    ),
+                ),
+                ("recorded_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "incident",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="reviews",
+                        to="advisories.incident",
+                    ),
+                ),
+                (
+                    "recorded_by",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Watch',
+            name="Watch",
             fields=[
-                ('component', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='watch', serialize=False, to='catalogue.component')),
-                ('keys', models.BinaryField(default=b'')),
-                ('fingerprint', models.CharField(blank=True, help_text='Of its release and tree.', max_length=64)),
-                ('turn', models.PositiveIntegerField(default=0, help_text='Tells a slow match that it was overtaken.')),
-                ('due', models.BooleanField(default=True)),
-                ('searched', models.BooleanField(default=False, help_text='Its release and whole tree were matched.')),
+                (
+                    "component",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="watch",
+                        serialize=False,
+                        to="catalogue.component",
+                    ),
+                ),
+                ("keys", models.BinaryField(default=b"")),
+                (
+                    "fingerprint",
+                    models.CharField(blank=True, help_text="Of its release and tree.", max_length=64),
+                ),
+                (
+                    "turn",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Tells a slow match that it was overtaken."
+                    ),
+                ),
+                ("due", models.BooleanField(default=True)),
+                (
+                    "searched",
+                    models.BooleanField(default=False, help_text="Its release and whole tree were matched."),
+                ),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('due', True)), fields=['component'], name='watch_due'), models.Index(condition=models.Q(('searched', True)), fields=['component'], name='watch_searched')],
+                "indexes": [
+                    models.Index(condition=models.Q(("due", True)), fields=["component"], name="watch_due"),
+                    models.Index(
+                        condition=models.Q(("searched", True)), fields=["component"], name="watch_searched"
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Hit',
+            name="Hit",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('reach', models.PositiveSmallIntegerField(choices=[(0, 'Direct'), (1, 'Dependency'), (2, 'Not Now')])),
-                ('malware', models.BooleanField(default=False)),
-                ('package', models.TextField(blank=True)),
-                ('version', models.TextField(blank=True)),
-                ('path', models.JSONField(default=list)),
-                ('fixed_in', models.TextField(blank=True)),
-                ('remediated_at', models.DateTimeField(null=True)),
-                ('bulletin', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='hits', to='advisories.bulletin')),
-                ('component', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='advisory_hits', to='catalogue.component')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "reach",
+                    models.PositiveSmallIntegerField(
+                        choices=[(0, "Direct"), (1, "Dependency"), (2, "Not Now")]
+                    ),
+                ),
+                ("malware", models.BooleanField(default=False)),
+                ("package", models.TextField(blank=True)),
+                ("version", models.TextField(blank=True)),
+                ("path", models.JSONField(default=list)),
+                ("fixed_in", models.TextField(blank=True)),
+                ("remediated_at", models.DateTimeField(null=True)),
+                (
+                    "bulletin",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hits",
+                        to="advisories.bulletin",
+                    ),
+                ),
+                (
+                    "component",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="advisory_hits",
+                        to="catalogue.component",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['bulletin', 'reach', 'component'], name='hit_of_bulletin'), models.Index(condition=models.Q(('malware', True)), fields=['reach', 'component'], name='hit_malware')],
+                "indexes": [
+                    models.Index(fields=["bulletin", "reach", "component"], name="hit_of_bulletin"),
+                    models.Index(
+                        condition=models.Q(("malware", True)),
+                        fields=["reach", "component"],
+                        name="hit_malware",
+                    ),
+                ],
             },
         ),
     ]
