@@ -1,12 +1,13 @@
 """Findings as the pages show them: like ones together, in order of what fixing them would gain."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from index_site.catalogue.models import Component
-from index_site.servers.snapshot import dispute_url
+from index_site.servers.snapshot import Snapshot, dispute_url
 from index_site.servers.wording import some_of
 from scoring.findings import title_of
 from scoring.plain_text import clip
@@ -29,6 +30,7 @@ class FindingRow:
     finding: Finding
     component: Component
     evidence_ids: Mapping[str, int]
+    scored: bool = True
 
     @property
     def title(self) -> str:
@@ -40,7 +42,10 @@ class FindingRow:
 
     @property
     def dispute_url(self) -> str:
-        return dispute_url(self.component, finding=self.identity)
+        """A finding that no method reports is disputed through the record that it was found in."""
+        if self.scored:
+            return dispute_url(self.component, finding=self.identity)
+        return dispute_url(self.component, evidence=self.evidence[0])
 
     @property
     def evidence(self) -> list[int]:
@@ -107,12 +112,13 @@ def grouped(
         groups.setdefault((finding.id, str(finding.details.get("check", "")), finding.gain), []).append(
             finding
         )
+    uses = Counter(finding_id for finding_id, _, _ in groups)
     ordered = sorted(groups.values(), key=lambda found: (-found[0].gain, found[0].severity.order))
     return [
         FindingGroup(
             list(rows_of(found if whole else found[:_MOST_IN_A_GROUP], component, evidence_ids)),
             len(found),
-            titles.get(found[0].details.get("check", ""), "") if scorecard.method == "posture" else "",
+            titles.get(found[0].details.get("check", ""), "") if uses[found[0].id] > 1 else "",
             _is_unconfirmed(found[0], scorecard),
         )
         for found in ordered
@@ -123,6 +129,15 @@ def rows_of(
     findings: Iterable[Finding], component: Component, evidence_ids: Mapping[str, int]
 ) -> Iterator[FindingRow]:
     return (FindingRow(finding, component, evidence_ids) for finding in findings)
+
+
+def signal_rows(snapshot: Snapshot) -> list[FindingRow]:
+    grade = snapshot.scorecards.get("grade")
+    graded = grade.findings if grade else ()
+    return [
+        FindingRow(signal, snapshot.component, snapshot.stored.evidence_ids, scored=signal in graded)
+        for signal in snapshot.text_signals
+    ]
 
 
 def _is_unconfirmed(finding: Finding, scorecard: Scorecard) -> bool:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Window
+from django.db.models import Window, prefetch_related_objects
 from django.db.models.functions import Lag
 from django.http import HttpRequest
 
@@ -17,11 +18,12 @@ from index_site.pages.paging import Page, page_of
 from index_site.servers.answers import title_of_track
 from index_site.servers.charts import Step, steps_of
 from index_site.servers.tools import shown_text
-from scoring.changes import Change, Piece, as_text, word_diff
+from scoring.changes import Change, Kind, Piece, as_text, word_diff
 
 ASSESSMENTS_A_PAGE = 100
 _MOVES_IN_BRIEF = 6
-_DIFFERENCES_A_PAGE = 100
+_DIFFERENCES_A_PAGE = 50
+_SAID_IN_SUMMARY = (Kind.NEW_CATCH_ALL, Kind.NEW_ACTION_CLASS)
 _LONGEST_SIDE = 12_000
 
 
@@ -44,8 +46,14 @@ class Track:
     def steps(self) -> list[Step]:
         return steps_of([(row.as_of, row.score) for row in reversed(self.page.rows)], self.end)
 
-    @property
+    @cached_property
     def shown(self) -> list[Assessment]:
+        """With their results, which hold the caveats that belong beside a score."""
+        rows = self._chosen()
+        prefetch_related_objects(rows, "result")
+        return rows
+
+    def _chosen(self) -> list[Assessment]:
         """In brief, the latest assessments that moved the score or its band."""
         rows = self.page.rows
         if self.in_full or not rows:
@@ -67,6 +75,8 @@ class Difference:
     @property
     def sides(self) -> tuple[list[Piece], list[Piece]]:
         """The text before and after, in pieces that are the same, removed or added."""
+        if self.change.kind in _SAID_IN_SUMMARY:
+            return [], []
         texts = (as_text(self.change.before), as_text(self.change.after))
         shared = _shared_opening(*texts)
         pieces = word_diff(*(("…" if shared else "") + shown_text(t[shared:], _LONGEST_SIDE) for t in texts))

@@ -34,7 +34,7 @@ _GROUPS = {
         "package.repository": "Source repository",
         "package.tree": "Dependency tree",
         "package.source": "Source code",
-        "package.look_alike": "Look-alike name",
+        "package.look_alike": "Name comparison",
         "package.capture": "Sandbox capture",
     },
     "Protocol": {"mcp.handshake": "Handshake", "mcp.definitions": "Definitions"},

@@ -6,8 +6,6 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from urllib.parse import urlencode
 
-import msgspec
-from django.core.cache.backends.locmem import LocMemCache
 from msgspec.structs import replace
 
 from index_site.assessments.headlines import Part
@@ -15,7 +13,7 @@ from index_site.assessments.models import Assessment
 from index_site.catalogue.models import Component
 from index_site.evidence.dossiers import StoredDossier, load_dossiers
 from index_site.evidence.models import Change
-from scoring.canonical import sha256_hex
+from index_site.servers.remembered import Memory
 from scoring.changes import Rank
 from scoring.collected_text import signals_in
 from scoring.evidence.dossier import Dossier
@@ -23,8 +21,7 @@ from scoring.exposure import facts as exposure_facts
 from scoring.scorecard import Finding, Scorecard
 
 RECENT = timedelta(days=7)
-# Keyed by content, so an entry cannot go stale. It is the process's own, as the rules are.
-_SIGNALS = LocMemCache("text-signals", {"TIMEOUT": None, "OPTIONS": {"MAX_ENTRIES": 2000}})
+_SIGNALS = Memory("text-signals", 2000)
 
 
 @dataclass(frozen=True)
@@ -59,11 +56,15 @@ class Snapshot:
 
     @cached_property
     def text_signals(self) -> tuple[Finding, ...]:
-        """Over all collected text, and those that only Grade found. One passage counts once."""
+        """Grade's, and those in collected text that Grade does not read. One passage counts once."""
         grade = self.scorecards.get("grade")
         graded = (item for item in (grade.findings if grade else ()) if is_text_signal(item))
+        # Where Grade has read a list it has the last word, so that a dismissed signal stays dismissed.
+        checks = (check for group in (grade.categories if grade else ()) for check in group.checks)
+        read = {slot for check in checks if check.id == "injection_surface" for slot in check.evidence}
+        others = (item for item in _collected_signals(self.dossier) if read.isdisjoint(item.evidence))
         passages: dict[str, Finding] = {}
-        for finding in (*_collected_signals(self.dossier), *graded):
+        for finding in (*graded, *others):
             place = [finding.details.get(name) for name in ("entry", "field", "match")]
             passages.setdefault(repr((finding.id, place)), finding)
         return tuple(passages.values())
@@ -113,9 +114,4 @@ def dispute_url(component: Component, **target: object) -> str:
 
 def _collected_signals(dossier: Dossier) -> tuple[Finding, ...]:
     content = [[(item.slot, item.found) for item in dossier.evidence], dossier.corrections]
-    key = sha256_hex(msgspec.json.encode(content))
-    found: tuple[Finding, ...] | None = _SIGNALS.get(key)
-    if found is None:
-        found = signals_in(dossier)
-        _SIGNALS.set(key, found)
-    return found
+    return _SIGNALS.recall(content, lambda: signals_in(dossier))

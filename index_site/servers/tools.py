@@ -3,10 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
+
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 
 from index_site.assessments.models import SUBMITTED, Standing
 from index_site.servers.charts import Slice, mix_of
-from index_site.servers.findings import FindingRow, rows_of
+from index_site.servers.findings import FindingRow, rows_of, signal_rows
+from index_site.servers.remembered import Memory
 from index_site.servers.snapshot import Snapshot, dispute_url, is_text_signal
 from index_site.servers.wording import HOW
 from scoring.canonical import JsonObject
@@ -18,6 +23,7 @@ from scoring.exposure.rules import DANGER
 from scoring.plain_text import clip
 from scoring.secrets import redact
 
+_DRAWN = Memory("tool-rows", 100)
 _LONGEST_DESCRIPTION = 1500
 _MOST_ENTRIES = 100
 _OTHER_LISTS = {"prompts": "Prompts", "resources": "Resources", "resource_templates": "Resource templates"}
@@ -118,6 +124,23 @@ def matching(rows: Sequence[ToolRow], action_class: str, query: str) -> list[Too
     ]
 
 
+def rows_as_html(rows: Sequence[ToolRow], disputed: set[str]) -> SafeString:
+    """Drawing hundreds of tools takes as long as all the rest of the page."""
+    content = [
+        (
+            row.definition,
+            row.facts,
+            row.dispute_url,
+            [(i.finding, i.evidence, i.dispute_url) for i in row.findings],
+        )
+        for row in rows
+    ]
+    context = {"rows": rows, "disputed": disputed}
+    return _DRAWN.recall(
+        [content, sorted(disputed)], lambda: render_to_string("servers/_tool_rows.html", context)
+    )
+
+
 def shown_text(text: str, length: int) -> str:
     """Masked before it is cut, so that no part of a secret is left at the end."""
     return clip(redact(text[: length + 500]), length)
@@ -144,9 +167,9 @@ def _rows(snapshot: Snapshot, definitions: Definitions, facts: Facts, submitted:
     stands_in = snapshot.exposure.source is How.SUBMITTED
     tracks = [SUBMITTED] if submitted else ["grade"] if stands_in else ["exposure", "grade"]
     scored = (item for track in tracks if (card := snapshot.scorecards.get(track)) for item in card.findings)
-    findings = [*(() if submitted else snapshot.text_signals), *(i for i in scored if not is_text_signal(i))]
+    others = rows_of(filterfalse(is_text_signal, scored), snapshot.component, snapshot.stored.evidence_ids)
     beside = defaultdict(list)
-    for row in rows_of(findings, snapshot.component, snapshot.stored.evidence_ids):
+    for row in (*(() if submitted else signal_rows(snapshot)), *others):
         beside[row.finding.tool].append(row)
     classes = {tool.name: tool for tool in facts.tools}
     for definition in definitions.tools.entries:

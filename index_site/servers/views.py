@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from index_site.assessments.headlines import Headline, Part, headline_of
 from index_site.assessments.models import SUBMITTED
 from index_site.catalogue.models import FormerSlug, Server
+from index_site.directory.alternatives import alternatives_to
 from index_site.evidence.models import Change, Vitals
 from index_site.pages.paging import page_of
 from index_site.replies.public import open_disputes
@@ -59,10 +60,12 @@ def server_page(request: HttpRequest, server: Server) -> HttpResponse:
         told = {stop.code for stop in own_stops} & {"dead"}
         own_stops += [stop for stop in stops.component_stops(snapshot) if stop.code not in told]
         if not snapshot.part.borrowed:
-            context |= _results(snapshot) | _tools(request, snapshot)
+            context |= _results(snapshot)
+            context |= _tools(request, snapshot, context["disputed"])
         names = snapshot.component.links.exclude(server=server).select_related("server")
         context["listings"] = list(names.order_by("-attributed", "pk")[: _MOST_NAMES + 1])
         context["most_names"] = _MOST_NAMES
+    context["alternatives"] = alternatives_to(server)
     context["stops"] = stops.gravest_first(own_stops)
     return render(request, "servers/server.html", context)
 
@@ -155,7 +158,7 @@ def _results(snapshot: Snapshot) -> dict[str, Any]:
         "advisory_search_id": search and evidence_ids[search.slot],
         "advisories_stale": search and conditions.is_stale(search, snapshot.at),
         "advisories": list(zip(matches, findings.rows_of(matched, component, evidence_ids), strict=True)),
-        "signals": list(findings.rows_of(snapshot.text_signals, component, evidence_ids)),
+        "signals": findings.signal_rows(snapshot),
         "record_groups": record_groups(snapshot),
     }
 
@@ -169,7 +172,7 @@ def _fixes(answer: Answer, snapshot: Snapshot) -> list[findings.FindingGroup]:
     return [group for group in groups if group.first.finding.id != repeated]
 
 
-def _tools(request: HttpRequest, snapshot: Snapshot) -> dict[str, Any]:
+def _tools(request: HttpRequest, snapshot: Snapshot, disputed: set[str]) -> dict[str, Any]:
     own, submitted = tools.tool_lists(snapshot)
     action_class = request.GET.get("class", "")
     action_class = action_class if action_class in list(ActionClass) else ""
@@ -178,7 +181,8 @@ def _tools(request: HttpRequest, snapshot: Snapshot) -> dict[str, Any]:
     for listed in filter(None, (own, submitted)):
         page = page_of(request, tools.matching(listed.rows, action_class, query), TOOLS_A_PAGE)
         fold = len(page.rows) if len(page.rows) <= _TOOLS_UNFOLDED + 5 else _TOOLS_UNFOLDED
-        lists.append((listed, page, page.rows[:fold], page.rows[fold:]))
+        shown, folded = (tools.rows_as_html(rows, disputed) for rows in (page.rows[:fold], page.rows[fold:]))
+        lists.append((listed, page, shown, folded, len(page.rows) - fold))
     exposure = snapshot.scorecards.get("exposure")
     return {
         "own_tools": own,
