@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from index_site.assessments.models import Assessment
 from index_site.evidence.models import Evidence
+from scoring.evidence.endpoint import Probe
 from scoring.evidence.history import ChangeHistory, Liveness
 from scoring.evidence.record import How, State
 from scoring.evidence.supply_chain import Advisories
 
 Cause = Assessment.Cause
 # These change while the server stays as it was.
-_NOT_THE_SERVERS_DOING = {Liveness.check_id(), ChangeHistory.check_id(), Advisories.check_id()}
+_NOT_THE_SERVERS_DOING = {kind.check_id() for kind in (Probe, Liveness, ChangeHistory, Advisories)}
 
 
 def causes_of(assessments: Sequence[Assessment], earlier_ids: Sequence[int | None]) -> list[Cause]:

@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from index_site.assessments.models import SUBMITTED, Standing
+from index_site.operations.page_cache import pages_changed
 from index_site.work.schedule import schedule
 from scoring.editions import current_edition
 
@@ -42,6 +43,7 @@ def rank_board(method: str, cohort: str) -> None:
     board.exclude(rank=None).exclude(listed=True, rankable=True, edition=edition).update(rank=None)
     with connection.cursor() as cursor:
         cursor.execute(_RANK, [method, cohort, edition])
+    pages_changed()
 
 
 def snapshot_ranks() -> None:

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from index_site.operations import views
+
+urlpatterns = [
+    path("healthz", views.healthz, name="healthz"),
+    path("status/", views.status, name="status"),
+    path("metrics", views.metrics, name="metrics"),
+]

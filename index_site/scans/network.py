@@ -2,9 +2,11 @@
 
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import transaction
 
 from index_site.evidence.models import Source
+from index_site.scans.pacing import shared_limiter
 from scanner.egress import Egress, EgressPolicy
 
 # When this many operators in a row cannot be reached and nobody has answered lately, the fault is ours.
@@ -13,7 +15,8 @@ _LATELY = timedelta(minutes=2)
 
 
 def site_egress() -> Egress:
-    return Egress(EgressPolicy.from_environment())
+    limiter = shared_limiter(settings.REDIS_URL) if settings.REDIS_URL else None
+    return Egress(EgressPolicy.from_environment(), limiter=limiter)
 
 
 def note_answer(at: datetime) -> None:

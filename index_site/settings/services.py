@@ -27,20 +27,43 @@ def _database() -> dict[str, Any]:
     if "sqlite" in database["ENGINE"]:
         return _sqlite() | {"NAME": database["NAME"]}
     database["CONN_HEALTH_CHECKS"] = True
-    database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": env.int("INDEX_DB_POOL", 8)}
+    database.setdefault("OPTIONS", {})["pool"] = {
+        "min_size": 1,
+        "max_size": env.int("INDEX_DB_POOL", 8),
+        "timeout": 20,
+    }
     return database
 
 
 DATABASES = {"default": _database()}
+SANDBOX_DB_PASSWORD = env.str("INDEX_SANDBOX_DB_PASSWORD", "")
 
 CELERY_BROKER_URL = REDIS_URL
 # How long moved scores gather before their board is ranked again.
 RANK_DELAY_SECONDS = env.int("INDEX_RANK_DELAY_SECONDS", 120 if REDIS_URL else 1)
 
+if REDIS_URL:
+    CACHES = {"default": {"BACKEND": "index_site.operations.cache.RedisOrMemory", "LOCATION": REDIS_URL}}
+# Rendered public pages are kept this long at most, and on PostgreSQL only. 0 keeps none.
+PAGE_CACHE_SECONDS = env.int("INDEX_PAGE_CACHE_SECONDS", 30)
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {
+        "json": {"()": "index_site.operations.logs.JsonFormatter"},
+        "text": {"()": "index_site.operations.logs.TextFormatter"},
+    },
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": env.str("INDEX_LOG_FORMAT", "") or ("json" if REDIS_URL else "text"),
+        }
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"index_site": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "index_site": {"level": "INFO"},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
 }

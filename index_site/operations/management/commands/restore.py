@@ -1,0 +1,8 @@
+from index_site.operations.backup import restore_backup
+from index_site.operations.backup_command import BackupCommand
+
+
+class Command(BackupCommand):
+    help = "Load a backup into an empty database."
+    action = staticmethod(restore_backup)
+    done = "Restored"

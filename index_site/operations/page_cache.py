@@ -1,0 +1,145 @@
+"""Rendered public pages, kept in each web process until PostgreSQL says that something has changed.
+
+The notice commits with the change that it announces, and is looked for on every request. With no listening
+connection nothing is served from here, so no outage can leave a page stale.
+"""
+
+import re
+import select
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+
+from scoring.limits import MIB
+
+_CHANNEL = "pages_changed"
+_MOST_BYTES = 48 * MIB
+_RECONNECT_SECONDS = 5
+# The API is throttled for each request, and badges and feeds answer conditional ones.
+_NEVER_KEPT = re.compile(r"/(?:api|admin|accounts?|check|status|healthz|metrics)(?:/|$)")
+
+
+def pages_changed() -> None:
+    """Drop every process's kept pages when the current transaction commits."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"NOTIFY {_CHANNEL}")
+
+
+class _Page(NamedTuple):
+    content: bytes
+    headers: dict[str, str]
+    expires: float
+
+
+class KeptPages:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._pages: OrderedDict[str, _Page] = OrderedDict()
+        self._bytes = 0
+        self._generation = 0
+        self._listener: Any = None
+        self._reconnect_at = 0.0
+
+    def look_up(self, key: str) -> tuple[_Page | None, int]:
+        """The page if it is kept, and the generation to hand back with one rendered from now on."""
+        with self._lock:
+            if not self._nothing_has_changed():
+                self._pages.clear()
+                self._bytes, self._generation = 0, self._generation + 1
+            page = self._pages.get(key)
+            if page is None or page.expires < time.monotonic():
+                return None, self._generation
+            self._pages.move_to_end(key)
+            return page, self._generation
+
+    def keep(self, key: str, page: _Page, generation: int) -> None:
+        with self._lock:
+            if generation != self._generation:
+                return
+            if replaced := self._pages.pop(key, None):
+                self._bytes -= len(replaced.content)
+            self._pages[key] = page
+            self._bytes += len(page.content)
+            while self._bytes > _MOST_BYTES:
+                self._bytes -= len(self._pages.popitem(last=False)[1].content)
+
+    def close(self) -> None:
+        if self._listener:
+            self._listener.close()
+        self._listener = None
+
+    def _nothing_has_changed(self) -> bool:
+        import psycopg
+
+        try:
+            if self._listener is None:
+                self._listen()
+                return False
+            readable = select.poll()
+            readable.register(self._listener.fileno(), select.POLLIN)
+            if not readable.poll(0):
+                return True
+            for _ in self._listener.notifies(timeout=0):
+                pass
+        except psycopg.Error:
+            self.close()
+        return False
+
+    def _listen(self) -> None:
+        import psycopg
+
+        if time.monotonic() >= self._reconnect_at:
+            self._reconnect_at = time.monotonic() + _RECONNECT_SECONDS
+            parameters = connection.get_connection_params() | {"connect_timeout": 2, "keepalives_idle": 10}
+            self._listener = psycopg.connect(autocommit=True, **parameters)
+            self._listener.execute(f"LISTEN {_CHANNEL}")
+
+
+class PageCacheMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        if connection.vendor != "postgresql" or not settings.PAGE_CACHE_SECONDS:
+            raise MiddlewareNotUsed
+        self.get_response = get_response
+        self.pages = KeptPages()
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if request.method != "GET":
+            return self._announce_writes(request)
+        if _NEVER_KEPT.match(request.path_info):
+            return self.get_response(request)
+        key = f"{request.META.get('HTTP_HOST')}{request.path_info}\n{request.META.get('QUERY_STRING')}"
+        page, generation = self.pages.look_up(key)
+        if page:
+            return HttpResponse(page.content, headers=page.headers)
+        response = self.get_response(request)
+        if isinstance(response, HttpResponse) and _is_the_same_for_everyone(response):
+            expires = time.monotonic() + settings.PAGE_CACHE_SECONDS
+            self.pages.keep(key, _Page(response.content, dict(response.headers), expires), generation)
+        return response
+
+    def _announce_writes(self, request: HttpRequest) -> HttpResponseBase:
+        """Only people who are signed in can change what public pages show."""
+        response = self.get_response(request)
+        user = getattr(request, "user", None)
+        if (
+            request.method not in ("HEAD", "OPTIONS")
+            and response.status_code < 400
+            and user
+            and user.is_authenticated
+        ):
+            pages_changed()
+        return response
+
+
+def _is_the_same_for_everyone(response: HttpResponse) -> bool:
+    personal = response.cookies or any(map(response.has_header, ("Vary", "Cache-Control", "ETag")))
+    return response.status_code == 200 and not personal
