@@ -11,7 +11,9 @@ _CLOCK = """
 local time = redis.call('TIME')
 local now = time[1] + time[2] / 1e6
 local function full_at(key) return math.max(tonumber(redis.call('GET', key) or 0), now) end
-local function set(key, at) redis.call('SET', key, string.format('%.6f', at), 'EX', math.ceil(at - now) + 1) end
+local function set(key, at)
+    redis.call('SET', key, string.format('%.6f', at), 'EX', math.ceil(at - now) + 1)
+end
 """
 _ACQUIRE = """
 local wait = 0
@@ -24,7 +26,7 @@ _BACK_OFF = "set(KEYS[1], math.max(full_at(KEYS[1]), now + ARGV[2] + ARGV[3]))"
 
 
 class RedisRateLimiter:
-    """While Redis is away each process keeps the pace by itself, which is never less polite than none."""
+    """While Redis is away each process keeps the pace by itself."""
 
     def __init__(self, url: str) -> None:
         from redis import Redis

@@ -48,7 +48,7 @@ def test_beat_and_workers_take_a_probe_and_a_capture_to_their_pages(tmp_path):
             assert "get_note" not in index.get("/servers/notes/")[1]
             index.start("beat")
             index.wait_for_page("/servers/notes/", "get_note")
-            index.wait_for_page("/servers/clock/", "get_time")
+            index.wait_for_page("/leaderboard/packages/?by=exposure", '<td class="rank">1')
             index.wait_for_page("/leaderboard/hosted/?by=exposure", '<td class="rank">1')
             assert index.query("SELECT kind, error FROM work_job WHERE error <> ''") == []
             assert 'mcp_index_components_checked{cohort="hosted"} 1.0' in index.get("/metrics")[1]
