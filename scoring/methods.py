@@ -15,6 +15,8 @@ METHODS = ("posture", "trust", "exposure", "grade")
 
 
 class Engine(Protocol):
+    FINDING_IDS: frozenset[str]  # every finding that it can report or point to
+
     def uses(self, record: AnyEvidence, edition: Edition) -> bool:
         """Whether the method may read this record. It sees no others, and a bundle holds no others."""
 

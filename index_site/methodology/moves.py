@@ -46,6 +46,9 @@ def _reasons(old: Scorecard, new: Scorecard) -> Iterator[str]:
         for name in dict.fromkeys([*before, *after]):
             if before.get(name) != after.get(name):
                 yield f"{name}: {before.get(name, 'absent')} -> {after.get(name, 'absent')}"
+    if old.facts.get("mass") != new.facts.get("mass"):
+        # An edition may weigh these beyond their class, so they can move a score without changing.
+        yield from (f"{name} is a catch-all" for name, kind in _tools(new).items() if "catch-all" in kind)
     was, now = ({_finding(finding): None for finding in card.findings} for card in (old, new))
     yield from (f"new finding {name}" for name in now if name not in was)
     yield from (f"no longer the finding {name}" for name in was if name not in now)

@@ -8,7 +8,7 @@ from index_site.methodology.document import parts_of
 from index_site.methodology.guides import FAMILIES, families, family_of, uses_of
 from scoring.editions import Edition, EditionError, current_edition, find_edition
 from scoring.findings import guides
-from scoring.methods import METHODS
+from scoring.methods import METHODS, engine_of
 
 
 @require_safe
@@ -37,6 +37,7 @@ def edition_page(request: HttpRequest, method: str, name: str | None = None) -> 
         fingerprint=edition.fingerprint,
         parts=parts_of(edition),
         text_signals=edition.data.get("text_signals"),
+        reports_text_signals=any(family_of(name) == "text" for name in engine_of(method).FINDING_IDS),
         history=history,
         entry=next(entry for entry in history if entry.edition is edition),
         json_url=_json_url(edition),

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 
 from index_site.catalogue.models import Component, Server
 from index_site.reviews.models import Review
@@ -104,8 +103,7 @@ class RuntimeTestForm(CheckForm):
     authorized = forms.BooleanField(label="The server's owner authorized this test, or we ran our own copy")
 
     def clean_upload(self) -> bytes:
-        upload: UploadedFile = self.cleaned_data["upload"]
-        data: bytes = upload.read(ARTIFACT_BYTES + 1)
+        data: bytes = self.cleaned_data["upload"].read(ARTIFACT_BYTES + 1)
         if len(data) > ARTIFACT_BYTES:
             raise forms.ValidationError(f"This file is over the limit of {ARTIFACT_BYTES // limits.MIB} MiB.")
         return data

@@ -7,7 +7,7 @@ from scoring.editions import Edition, Table, collection_limits
 from scoring.posture.remediation import span_in_words
 from scoring.posture.rules import COHORT_LETTERS, FULL_CREDIT, CategoryRule, Check, Policy, rules_of
 
-_CHECK_COLUMNS = ("Category", "Check", "Points", "Applies to", "Source", "Met when", "Notes")
+_CHECK_COLUMNS = ("Category", "Check", "Points", "Applies to", "Source", "Met when")
 _SOURCES = {"O": "observed", "D": "documented", "OD": "observed or documented"}
 
 
@@ -74,8 +74,7 @@ def _checks(categories: Iterable[CategoryRule], *, observation_only: bool = Fals
             check.points,
             _cohorts(check.cohorts),
             "tested" if check.needs_test else _SOURCES[check.source],
-            check.met_when,
-            _notes(check),
+            _met_when(check),
         )
         for category in categories
         for check in category.checks
@@ -84,9 +83,10 @@ def _checks(categories: Iterable[CategoryRule], *, observation_only: bool = Fals
     return _table(_CHECK_COLUMNS, rows)
 
 
-def _notes(check: Check) -> str:
+def _met_when(check: Check) -> str:
     notes = (
-        check.required and f"A rank needs “{check.required}” to be known.",
+        check.met_when,
+        check.required and f"For a rank we must know {check.required}.",
         "A review may find that it does not apply." if check.reviewable else "",
     )
     return " ".join(filter(None, notes))
