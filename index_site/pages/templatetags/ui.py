@@ -16,7 +16,7 @@ from scoring.plain_text import visible
 register = template.Library()
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
-_TONES = {
+TONES = {
     "trust": {"high": "good", "medium": "warn", "low": "bad"},
     "exposure": {"elevated": "warn", "high": "bad"},
     "grade": {"a": "good", "b": "good", "c": "warn", "d": "bad", "f": "bad"},
@@ -106,7 +106,7 @@ def score(method: str, result: Scored | None, missing: str = "not checked") -> S
         return format_html(
             '<span class="score unknown"><b>{}</b> up to {}</span>', result.score, facts["reachable"]
         )
-    tone = _TONES.get(method, {}).get(band.lower(), "plain")
+    tone = TONES.get(method, {}).get(band.lower(), "plain")
     at_least = "≥\u2009" if method == "exposure" and facts.get("partial") else ""
     chip = format_html('<span class="score {}"><b>{}{}</b> {}</span>', tone, at_least, result.score, band)
     if method == "exposure" and facts.get("catch_all") is True:

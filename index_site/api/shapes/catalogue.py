@@ -1,0 +1,157 @@
+"""Servers and their components."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated
+
+from msgspec.structs import asdict
+
+from index_site.api.shapes.common import ApiUrl, PageUrl, Shape, absolute, api_url, one_of, told
+from index_site.api.shapes.results import Results, results_of
+from index_site.assessments.headlines import Headline, headlines_of
+from index_site.assessments.models import Standing
+from index_site.catalogue import models
+
+
+class Provider(Shape, frozen=True, kw_only=True):
+    slug: str
+    name: str
+
+
+class ComponentName(Shape, frozen=True, kw_only=True):
+    id: int
+    url: ApiUrl
+    page_url: PageUrl
+    identifier: Annotated[str, told("An endpoint's URL, or a package's purl without a version.")]
+    version: Annotated[str | None, told("The release that is assessed. Null for an endpoint.")]
+    cohort: Annotated[str, one_of(*models.Cohort.values)]
+    ecosystem: Annotated[str | None, told("Such as `npm` or `pypi`. Null for an endpoint.")]
+    server_slug: Annotated[str, told("The server that lends it a name. Others may list it too.")]
+
+
+class Component(ComponentName, frozen=True, kw_only=True):
+    """One endpoint or package. It is assessed once, however many servers list it."""
+
+    listed: Annotated[bool, told("Alive, and listed by a server that is.")]
+    volatile: Annotated[bool, told("Its definitions change on every scan.")]
+    dead_at: datetime | None
+    checked_at: Annotated[datetime | None, told("When we last reached for it.")]
+    results: Results
+
+
+class Listing(Shape, frozen=True, kw_only=True):
+    component: ComponentName
+    attributed: Annotated[bool, told("Evidence ties this server's publisher to the component.")]
+    borrowed: Annotated[bool, told("It is another server's. Its results say nothing for this one.")]
+
+
+class Server(Shape, frozen=True, kw_only=True):
+    """A named product. All four results come from one component: the best of its own."""
+
+    slug: str
+    url: ApiUrl
+    page_url: PageUrl
+    name: str
+    description: str
+    provider: Provider
+    registry_name: Annotated[str | None, told("Its name in the MCP Registry.")]
+    reviewed: Annotated[bool, told("Its listing comes from our own catalogue. It is no endorsement.")]
+    category: str | None
+    website_url: Annotated[str | None, told("As its publisher states it.")]
+    repository_url: Annotated[str | None, told("As its publisher states it.")]
+    deprecation: Annotated[str | None, told("Why its publisher deprecated it.")]
+    withdrawn: Annotated[bool, told("The Registry marks it deleted.")]
+    dead_at: datetime | None
+    component_id: Annotated[
+        int | None, told("The component that `results` are of. Null with none of its own.")
+    ]
+    results: Results
+    listings: list[Listing]
+
+
+class Alert(Shape, frozen=True, kw_only=True):
+    """A plain fact that might stop someone from connecting."""
+
+    code: Annotated[str, told("Such as `malware`, `advisory`, `dead`, `catch_all` or `unattributed`.")]
+    grave: bool
+    title: str
+    detail: str
+    component_id: Annotated[int | None, told("Null when it is about the server as a whole.")]
+
+
+BlindSpots = Annotated[list[str], told("What we could not look for. No alerts does not mean clean.")]
+
+
+class ServerDetail(Server, frozen=True, kw_only=True):
+    alerts: list[Alert]
+    blind_spots: BlindSpots
+
+
+class ComponentDetail(Component, frozen=True, kw_only=True):
+    alerts: list[Alert]
+    blind_spots: BlindSpots
+
+
+def name_of(row: models.Component) -> ComponentName:
+    return ComponentName(
+        id=row.pk,
+        url=api_url("components", row.pk),
+        page_url=absolute(row.get_absolute_url()),
+        identifier=row.identifier,
+        version=row.version or None,
+        cohort=row.cohort,
+        ecosystem=row.ecosystem or None,
+        server_slug=row.server.slug,
+    )
+
+
+def component_of(row: models.Component, standings: dict[str, Standing]) -> Component:
+    return Component(
+        **asdict(name_of(row)),
+        listed=row.listed,
+        volatile=row.volatile,
+        dead_at=row.dead_at,
+        checked_at=row.checked_at,
+        results=results_of(standings),
+    )
+
+
+def components_of(rows: Sequence[models.Component]) -> list[Component]:
+    """The rows come with their servers."""
+    standings: dict[int, dict[str, Standing]] = defaultdict(dict)
+    for standing in Standing.objects.filter(component__in=rows):
+        standings[standing.component_id][standing.track] = standing
+    return [component_of(row, standings[row.pk]) for row in rows]
+
+
+def server_of(row: models.Server, headline: Headline) -> Server:
+    best = headline.best
+    return Server(
+        slug=row.slug,
+        url=api_url("servers", row.slug),
+        page_url=absolute(row.get_absolute_url()),
+        name=row.name,
+        description=row.description,
+        provider=Provider(slug=row.provider.slug, name=row.provider.name),
+        registry_name=row.registry_name or None,
+        reviewed=row.reviewed,
+        category=row.category or None,
+        website_url=row.website_url or None,
+        repository_url=row.repository_url or None,
+        deprecation=row.deprecation or None,
+        withdrawn=row.withdrawn,
+        dead_at=row.dead_at,
+        component_id=best.component.pk if best else None,
+        results=results_of(best.standings if best else {}),
+        listings=[
+            Listing(component=name_of(part.component), attributed=part.attributed, borrowed=part.borrowed)
+            for part in headline.parts
+        ],
+    )
+
+
+def servers_of(rows: Sequence[models.Server]) -> list[Server]:
+    """The rows come with their providers."""
+    headlines = headlines_of(row.pk for row in rows)
+    return [server_of(row, headlines[row.pk]) for row in rows]

@@ -1,0 +1,1 @@
+"""The keyless reads. A handler's docstring is its public description."""

@@ -1,0 +1,193 @@
+"""Components, with their tools and findings, and finding one by its address."""
+
+from typing import Annotated, Any
+
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from msgspec.structs import asdict
+from rest_framework import exceptions, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from index_site.api.base import ReadView, query_of, reads
+from index_site.api.paging import OLDEST_FIRST, PageQuery, page_reply, page_shape, paged
+from index_site.api.shapes.catalogue import Alert, Component, ComponentDetail, component_of, components_of
+from index_site.api.shapes.common import Shape, Source, one_of, told
+from index_site.api.shapes.results import Finding, finding_of
+from index_site.assessments.headlines import Part
+from index_site.catalogue import models
+from index_site.servers import stops, tools
+from index_site.servers.snapshot import Snapshot, load_snapshots
+from scoring.exposure.rules import ActionClass, Basis
+from scoring.methods import METHODS
+from scoring.secrets import redact, redact_json
+
+
+class Tool(Shape, frozen=True, kw_only=True):
+    name: str
+    action_class: Annotated[str | None, one_of(*ActionClass, then="Null in a list that is not scored.")]
+    basis: Annotated[str | None, one_of(*Basis, then="What the class rests on.")]
+    why: str | None
+    catch_all: Annotated[bool | None, told("It takes arbitrary code, commands, queries or requests.")]
+    under_review: Annotated[bool, told("Its text matched a rule. A match is no verdict.")]
+    definition: Annotated[dict[str, Any], told("As the server gave it, with secrets masked.")]
+
+
+class ToolList(Shape, frozen=True, kw_only=True):
+    source: Source
+    partial: Annotated[bool, told("There may be more tools than these.")]
+    evidence_id: int | None
+    assessment_id: Annotated[int | None, told("The Exposure assessment that classed these tools.")]
+    instructions: str | None
+    tools: list[Tool]
+
+
+class ToolLists(Shape, frozen=True, kw_only=True):
+    observed: Annotated[ToolList | None, told("What we read ourselves. Null is unknown, never no tools.")]
+    submitted: Annotated[ToolList | None, told("What somebody sent in.")]
+    note: Annotated[str | None, told("Why there is no list, or a caveat.")]
+
+
+class Match(Shape, frozen=True, kw_only=True):
+    requested_version: str | None
+    version_matches: Annotated[
+        bool | None, told("False when the results are of another release. Null when none was requested.")
+    ]
+    component: ComponentDetail
+
+
+class ComponentQuery(PageQuery):
+    cohort = serializers.ChoiceField(models.Cohort.values, required=False)
+    ecosystem = serializers.CharField(required=False, max_length=40, help_text="Such as `npm` or `pypi`.")
+
+
+class LookupQuery(serializers.Serializer[Any]):
+    purl = serializers.CharField(required=False, max_length=2000, help_text="Such as `pkg:npm/NAME@1.2.3`.")
+    url = serializers.CharField(required=False, max_length=2000, help_text="An endpoint. Leave out any key.")
+
+
+class Components(ReadView):
+    @reads("list_components", "Every endpoint and package", page_shape(Component), ComponentQuery)
+    def get(self, request: Request) -> Response:
+        """Oldest first, the dead included."""
+        query = query_of(request, ComponentQuery)
+        filters = {name: query[name] for name in ("cohort", "ecosystem") if name in query}
+        rows = models.Component.objects.filter(**filters).select_related("server")
+        return paged(request, query, rows, OLDEST_FIRST, components_of)
+
+
+class OneComponent(ReadView):
+    @reads("get_component", "One endpoint or package", ComponentDetail)
+    def get(self, request: Request, id: int) -> Response:
+        """Its four results, its alerts, and what we could not look for."""
+        return Response(_detail(snapshot_of(id)))
+
+
+class Lookup(ReadView):
+    @reads("look_up", "Find a component by purl or URL", Match, LookupQuery)
+    def get(self, request: Request) -> Response:
+        """Give one of the two. A 404 means that it is not indexed, which says nothing about it.
+
+        We assess one release of a package, so check `version_matches`. Nothing is scanned on request.
+        """
+        query = query_of(request, LookupQuery)
+        if len(query) != 1:
+            raise serializers.ValidationError({"purl": "Give either `purl` or `url`."})
+        spellings, version = _spellings(*query.popitem())
+        ids = dict(models.Component.objects.filter(identifier__in=spellings).values_list("identifier", "pk"))
+        if not ids:
+            raise exceptions.NotFound("It is not in the index. That says nothing about it.", "not_indexed")
+        snapshot = snapshot_of(next(ids[spelling] for spelling in spellings if spelling in ids))
+        matches = version == snapshot.component.version if version else None
+        detail = _detail(snapshot)
+        return Response(Match(requested_version=version or None, version_matches=matches, component=detail))
+
+
+class Tools(ReadView):
+    @reads("get_tools", "A component's tools", ToolLists)
+    def get(self, request: Request, id: int) -> Response:
+        """Each with its action class. Those that call for attention come first."""
+        snapshot = snapshot_of(id)
+        observed, submitted = map(_tool_list, tools.tool_lists(snapshot))
+        exposure = snapshot.scorecards.get("exposure")
+        note = exposure.note if exposure else "It has not been assessed yet."
+        return Response(ToolLists(observed=observed, submitted=submitted, note=note or None))
+
+
+class Findings(ReadView):
+    @reads("list_findings", "A component's current findings", page_shape(Finding))
+    def get(self, request: Request, id: int) -> Response:
+        """Worst first, on one page. A finding that two methods report appears twice, with one identity."""
+        snapshot = snapshot_of(id)
+        ids, standings = snapshot.stored.evidence_ids, snapshot.part.standings
+        found = [
+            (item, method, standings[method].assessment_id)
+            for method in METHODS
+            if method in standings
+            for item in snapshot.scorecards[method].findings
+        ]
+        scored = {item.identity for item, _, _ in found}
+        unscored = [(item, None, None) for item in snapshot.text_signals if item.identity not in scored]
+        worst_first = sorted([*found, *unscored], key=lambda entry: entry[0].severity.order)
+        return page_reply(request, [finding_of(item, ids, method, pk) for item, method, pk in worst_first])
+
+
+def snapshot_of(component_id: int) -> Snapshot:
+    component = get_object_or_404(models.Component.objects.select_related("server"), pk=component_id)
+    attributed = component.links.filter(server=component.server, attributed=True).exists()
+    standings = {standing.track: standing for standing in component.standings.all()}
+    return load_snapshots([Part(component, attributed, False, standings)], timezone.now())[0]
+
+
+def alerts_of(found: list[stops.Stop], component_id: int | None) -> list[Alert]:
+    return [
+        Alert(code=s.code, grave=s.tone == "bad", title=s.title, detail=s.detail, component_id=component_id)
+        for s in found
+    ]
+
+
+def _detail(snapshot: Snapshot) -> ComponentDetail:
+    return ComponentDetail(
+        **asdict(component_of(snapshot.component, snapshot.part.standings)),
+        alerts=alerts_of(stops.component_stops(snapshot), snapshot.component.pk),
+        blind_spots=stops.blind_spots(snapshot),
+    )
+
+
+def _spellings(parameter: str, text: str) -> tuple[list[str], str]:
+    """The identifiers that it may have, the exact one first, and the version that it names."""
+    from scanner.packages.identity import PackageRef
+    from scoring.endpoint_url import endpoint_identifier
+
+    try:
+        if parameter == "purl":
+            package = PackageRef.from_purl(text)
+            return [package.identifier], package.version
+        url = endpoint_identifier(text)
+    except ValueError as error:
+        raise serializers.ValidationError({parameter: str(error)}) from None
+    return [url, url[:-1] if url.endswith("/") else f"{url}/"], ""
+
+
+def _tool_list(listed: tools.ToolList | None) -> ToolList | None:
+    if listed is None:
+        return None
+    return ToolList(
+        source=listed.record.how,
+        partial=listed.partial,
+        evidence_id=listed.evidence_id,
+        assessment_id=listed.standing.assessment_id if listed.standing else None,
+        instructions=redact(listed.definitions.instructions) or None,
+        tools=[
+            Tool(
+                name=row.definition["name"],
+                action_class=row.facts.action_class if row.facts else None,
+                basis=row.facts.basis if row.facts else None,
+                why=row.facts.why if row.facts else None,
+                catch_all=row.facts.catch_all if row.facts else None,
+                under_review=row.under_review,
+                definition=redact_json(row.definition),
+            )
+            for row in listed.rows
+        ],
+    )

@@ -1,0 +1,69 @@
+"""Servers: the directory's search and filters, and one server."""
+
+from django.http import HttpResponse, HttpResponsePermanentRedirect
+from django.utils import timezone
+from drf_spectacular.utils import OpenApiParameter
+from msgspec.structs import asdict
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from index_site.api.base import ReadView, query_of, reads
+from index_site.api.paging import OLDEST_FIRST, Id, PageQuery, Whole, Word, page_shape, paged
+from index_site.api.shapes.catalogue import Server, ServerDetail, server_of, servers_of
+from index_site.api.views.components import alerts_of
+from index_site.assessments.headlines import headline_of
+from index_site.catalogue.addresses import server_at
+from index_site.directory.filters import DirectoryFilter
+from index_site.directory.models import Entry
+from index_site.servers import stops
+from index_site.servers.snapshot import load_snapshots
+
+_SORT = "By default the best match for `q`, or else the oldest first, which no rescan reorders."
+_FILTERS = [
+    OpenApiParameter(
+        name,
+        str,
+        description=_SORT if name == "sort" else field.extra["help_text"],
+        enum=[str(value) for value, _ in field.extra.get("choices", ())] or None,
+    )
+    for name, field in DirectoryFilter.base_filters.items()
+]
+
+
+class Servers(ReadView):
+    @reads("list_servers", "Search and filter servers", page_shape(Server), *_FILTERS, PageQuery)
+    def get(self, request: Request) -> Response:
+        """The filters are those of the directory page. A search gives its best few hundred matches."""
+        query, chosen = query_of(request, PageQuery), DirectoryFilter(request.query_params)
+        if not chosen.is_valid():
+            raise ValidationError({name: list(errors) for name, errors in chosen.errors.items()})
+        rows, order = chosen.qs.select_related("server__provider"), OLDEST_FIRST
+        if chosen.form.cleaned_data["q"] or chosen.form.cleaned_data["sort"]:
+            kinds = {"sort_name": Word, "server_id": Id, "-server_id": Id}
+            order = {name: kinds.get(name, Whole) for name in rows.query.order_by}
+        return paged(request, query, rows, order, _servers)
+
+
+class OneServer(ReadView):
+    @reads("get_server", "One server", ServerDetail)
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        """With the alerts on every component that it lists. A former slug redirects to the current one."""
+        server = server_at(slug)
+        if server.slug != slug:
+            return HttpResponsePermanentRedirect(f"/api/v1/servers/{server.slug}/")
+        headline = headline_of(server.pk)
+        alerts, blind_spots = alerts_of(stops.server_stops(server), None), []
+        for snapshot in load_snapshots(headline.parts, timezone.now()):
+            alerts += alerts_of(stops.component_stops(snapshot), snapshot.component.pk)
+            blind_spots += stops.blind_spots(snapshot)
+        detail = ServerDetail(
+            **asdict(server_of(server, headline)),
+            alerts=sorted(alerts, key=lambda alert: not alert.grave),
+            blind_spots=list(dict.fromkeys(blind_spots)) if headline.parts else ["anything that it runs"],
+        )
+        return Response(detail)
+
+
+def _servers(entries: list[Entry]) -> list[Server]:
+    return servers_of([entry.server for entry in entries])

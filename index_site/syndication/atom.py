@@ -1,0 +1,78 @@
+"""Writes Atom. Every title and summary is plain text, so a reader has nothing to run."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils.encoding import iri_to_uri
+
+from index_site.api.caching import public
+from index_site.api.shapes.common import absolute
+from index_site.syndication.text import xml_text
+from scoring.plain_text import clip
+
+MOST_ENTRIES = 50
+_CACHE_SECONDS = 300
+_NEVER = datetime.fromtimestamp(0, UTC)
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    key: object  # with the kind, it names the entry for good: never a slug, which can change
+    title: str
+    summary: str
+    path: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Feed:
+    key: str
+    title: str
+    subtitle: str
+    path: str  # of the page that it follows
+    entries: Iterable[Entry]
+    related: Sequence[tuple[str, str]] = ()  # titles and paths
+
+
+def feed_response(request: HttpRequest, feed: Feed) -> HttpResponse:
+    entries = sorted(feed.entries, key=lambda entry: entry.at, reverse=True)[:MOST_ENTRIES]
+    root = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    _texts(root, id=_tag(f"feed/{feed.key}"), title=feed.title, subtitle=feed.subtitle)
+    _texts(root, updated=_stamp(entries[0].at if entries else _NEVER))
+    _texts(SubElement(root, "author"), name="MCP Index")
+    _link(root, "self", request.path)
+    _link(root, "alternate", feed.path)
+    for title, path in feed.related:
+        _link(root, "related", path).set("title", xml_text(title))
+    for entry in entries:
+        item = SubElement(root, "entry")
+        _texts(item, id=_tag(f"{entry.kind}/{entry.key}"), title=clip(entry.title, 300))
+        _texts(item, updated=_stamp(entry.at), summary=clip(entry.summary, 2000))
+        _link(item, "alternate", entry.path)
+        SubElement(item, "category", term=entry.kind)
+    document = tostring(root, encoding="utf-8", xml_declaration=True)
+    response = HttpResponse(document, content_type="application/atom+xml; charset=utf-8")
+    return public(request, response, _CACHE_SECONDS)
+
+
+def _texts(parent: Element, **texts: str) -> None:
+    for name, text in texts.items():
+        SubElement(parent, name).text = xml_text(text)
+
+
+def _link(parent: Element, relation: str, path: str) -> Element:
+    return SubElement(parent, "link", rel=relation, href=iri_to_uri(absolute(path)))
+
+
+def _tag(name: str) -> str:
+    return iri_to_uri(f"tag:{urlsplit(settings.SITE_URL).hostname},2026:{name}")
+
+
+def _stamp(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec='seconds')}Z"

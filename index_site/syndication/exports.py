@@ -1,0 +1,76 @@
+"""The published exports: folders named by their time, each complete from the moment that it appears."""
+
+import re
+import shutil
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import msgspec
+from django.conf import settings
+
+STAMP = "%Y%m%dT%H%M%SZ"
+UNFINISHED = ".unfinished-"
+MANIFEST, CHECKSUMS, NOTICE = "manifest.json", "SHA256SUMS", "NOTICE.txt"
+_NAME = re.compile(r"\d{8}T\d{6}Z")
+_ABANDONED_AFTER = timedelta(hours=6)
+
+
+class File(msgspec.Struct, frozen=True):
+    name: str
+    rows: int
+    bytes: int
+    sha256: str
+
+
+class EditionStamp(msgspec.Struct, frozen=True):
+    method: str
+    edition: str
+    fingerprint: str
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = 1
+    id: str
+    exported_at: datetime
+    site: str
+    license: str = "CC-BY-4.0"
+    editions: list[EditionStamp]  # every one that a result in the files was made by
+    scores: int  # how many the index held
+    files: list[File]
+
+    @property
+    def file_names(self) -> list[str]:
+        return [*(file.name for file in self.files), MANIFEST, CHECKSUMS, NOTICE]
+
+
+def exports_folder() -> Path:
+    return Path(settings.DATA_DIR) / "exports"
+
+
+def published() -> list[Manifest]:
+    """Newest first. One that is damaged, or is being pruned, is left out."""
+    manifests = []
+    for folder in _folders():
+        try:
+            manifests.append(msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest))
+        except (OSError, msgspec.MsgspecError):
+            continue
+    return manifests
+
+
+def prune(now: datetime) -> None:
+    """Keep the last export of each of the latest days, and clear away what a crash left."""
+    last_of_day = {folder.name[:8]: folder for folder in reversed(_folders())}
+    kept = sorted(last_of_day.values())[-settings.EXPORTS_KEPT :]
+    for folder in set(_folders()) - set(kept):
+        (folder / MANIFEST).unlink(missing_ok=True)  # first, so that no half of an export is offered
+        shutil.rmtree(folder, ignore_errors=True)
+    oldest = f"{UNFINISHED}{now - _ABANDONED_AFTER:{STAMP}}"
+    for folder in exports_folder().glob(f"{UNFINISHED}*"):
+        if folder.name < oldest:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _folders() -> list[Path]:
+    found = (path for path in exports_folder().glob("*") if _NAME.fullmatch(path.name) and path.is_dir())
+    return sorted(found, reverse=True)
