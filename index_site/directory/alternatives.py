@@ -6,7 +6,7 @@ from index_site.directory.models import ORDERS, Entry, has_any_bit
 from index_site.directory.traits import ATTRIBUTION, LIVENESS
 
 _CANDIDATES = 200
-_RULED_OUT_BY = {"malware", "advisory", "incident", "deprecated", "text"}
+_RULED_OUT_BY = {"malware", "advisory", "incident", "critical", "withdrawn", "deprecated", "text"}
 
 
 def alternatives_to(server: Server, limit: int = 4) -> list[Entry]:

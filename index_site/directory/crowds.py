@@ -20,7 +20,7 @@ class Thinned:
 
 
 def thin(rows: Sequence[Row], allowance: int, too_few: int = 0) -> Thinned:
-    """In the same order, with no more than `allowance` of each crowd, unless there are `too_few` to bury any."""
+    """No more than `allowance` of each crowd, in order, unless there are `too_few` to bury any."""
     if len(rows) <= too_few:
         return Thinned(list(rows), set())
     seen: Counter[int] = Counter()

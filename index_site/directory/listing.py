@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
@@ -14,12 +13,12 @@ from index_site.directory.models import Entry
 from index_site.directory.search import Hit
 from index_site.evidence.models import Change
 from index_site.pages.paging import Page, page_of
+from index_site.servers.snapshot import RECENT
 
 PAGE_SIZE = 30
 LAST_PAGE = 100
 _SHOWN_OF_A_CROWD = 3
 _TOO_FEW_TO_FOLD = 15
-_RECENT = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def changed_lately(server_ids: Sequence[int]) -> set[int]:
     changes = Change.objects.filter(
         component__server_id__in=server_ids,
         surface=Change.Surface.DEFINITIONS,
-        observed_at__gte=timezone.now() - _RECENT,
+        observed_at__gt=timezone.now() - RECENT,
     )
     return set(changes.values_list("component__server_id", flat=True))
 

@@ -21,7 +21,7 @@ def refresh_servers(server_ids: Iterable[int], **_: object) -> None:
 
 @receiver(evidence_appended)
 def refresh_observed(component: Component, records: Sequence[Evidence[Any]], **_: object) -> None:
-    """Authentication or the protocol revision can change with no score moving."""
+    """Authentication or a release's status can change with no score moving."""
     if any(record.slot in SLOTS for record in records):
         refresh(component.links.values_list("server_id", flat=True))
 

@@ -1,12 +1,13 @@
 """Finds servers by their terms. Each term's postings are read best first, and only so far."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import connection
 
+from index_site.directory.crowds import thin
 from index_site.directory.models import Posting
 from index_site.directory.query import Query, read_query
 from index_site.directory.spelling import meanings_of
@@ -14,15 +15,15 @@ from index_site.directory.spelling import meanings_of
 MOST_RESULTS = 300
 MOST_OF_ONE_PUBLISHER = 3000
 _FAIR_SHARE = 20  # of the results, for each publisher, when there are too many to return
+_MOST_LOOKS = 6
 _COUNTED_TO = 2000
-_LESS_EXACT_ADDRESS = 4
 
 Sql = tuple[str, list[Any]]
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Which rows may match. It is applied while postings are read, so a filter loses no match to the bound."""
+    """Which rows may match. It applies while postings are read, so the bound loses a filter nothing."""
 
     masks: Sequence[int] = ()  # of traits: a row needs one bit of each
     category: str | None = None
@@ -50,8 +51,8 @@ def search(text: str, scope: Scope) -> Results:
     most = MOST_OF_ONE_PUBLISHER if scope.provider_id else MOST_RESULTS
     leads = _leads(query, list(meanings.values()))
     found = _read(leads, scope, most + 1, left_out=[])
-    if cut := len(found) > most:
-        found = _shared_out(found, leads, scope, most)
+    if not scope.provider_id:
+        found = _shared_out(found, leads, scope)
     ids = list(found)[:most]
     terms = {*query.terms, *(term for meant in meanings.values() for term in meant)}
     postings: dict[int, dict[str, Any]] = defaultdict(dict)
@@ -59,7 +60,7 @@ def search(text: str, scope: Scope) -> Results:
     for row in rows.values_list("entry_id", "term", "place", "weight", "tool", named=True):
         postings[row.entry_id][row.term] = row
     hits = {pk: hit for pk, held in postings.items() if (hit := _best_hit(query, meanings, held))}
-    return Results(hits, cut)
+    return Results(hits, cut=len(found) > most)
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class _Lead:
 
 
 def _leads(query: Query, meanings: list[dict[str, int]]) -> list[_Lead]:
-    leads = {term: _Lead(term) for term in query.terms}
+    leads = {term: _Lead(term, cost) for term, cost in query.terms.items()}
     if all(meanings):
         rarest, *others = _rarest_first(meanings)
         also = [list(meant) for meant in others]
@@ -89,22 +90,16 @@ def _rarest_first(meanings: list[dict[str, int]]) -> list[dict[str, int]]:
     return [meant for _, meant in sorted(zip(counts, meanings, strict=True), key=lambda pair: pair[0])]
 
 
-def _shared_out(found: dict[int, int], leads: list[_Lead], scope: Scope, most: int) -> dict[int, int]:
-    """Reads on past any publisher that fills the results, and puts its surplus last."""
-    left_out: list[int] = []
-    while not scope.provider_id and len(left_out) < _FAIR_SHARE:
-        sizes = Counter(crowd for crowd in found.values() if crowd and crowd not in left_out)
-        if not (crowds := [crowd for crowd, size in sizes.items() if size > _FAIR_SHARE]):
+def _shared_out(found: dict[int, int], leads: list[_Lead], scope: Scope) -> dict[int, int]:
+    """Reads again, past any publisher that fills the results, and puts its surplus last."""
+    left_out: set[int] = set()
+    for _ in range(_MOST_LOOKS):
+        left_out |= thin(list(found.items()), _FAIR_SHARE).folded
+        found = found | _read(leads, scope, MOST_RESULTS + 1, sorted(left_out))
+        fair = thin(list(found.items()), _FAIR_SHARE)
+        if fair.folded <= left_out:
             break
-        left_out += crowds
-        found = found | _read(leads, scope, most, left_out)
-    seen: Counter[int] = Counter()
-    surplus = set()
-    for pk, crowd in found.items():
-        seen[crowd] += 1
-        if crowd and seen[crowd] > _FAIR_SHARE:
-            surplus.add(pk)
-    return dict(sorted(found.items(), key=lambda item: item[0] in surplus))
+    return dict(fair.rows) | found
 
 
 def _read(leads: list[_Lead], scope: Scope, limit: int, left_out: list[int]) -> dict[int, int]:
@@ -137,12 +132,8 @@ def _postings_sql(lead: _Lead, scope: Scope, limit: int, left_out: list[int]) ->
 
 def _best_hit(query: Query, meanings: dict[str, dict[str, int]], held: dict[str, Any]) -> Hit | None:
     hits = [
-        Hit(held[term].weight + _LESS_EXACT_ADDRESS * step)
-        for step, term in enumerate(query.addresses)
-        if term in held
+        Hit(held[term].weight + cost, held[term].tool) for term, cost in query.terms.items() if term in held
     ]
-    if whole := held.get(query.whole):
-        hits.append(Hit(whole.weight, whole.tool))
     by_word = [
         min((_word_hit(word, held[term], cost) for term, cost in meant.items() if term in held), default=None)
         for word, meant in meanings.items()

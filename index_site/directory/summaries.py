@@ -17,26 +17,29 @@ from index_site.directory.observations import Observed
 from index_site.directory.terms import Backing, Searchable, joined, words_of
 from index_site.directory.traits import UNKNOWN, Trait
 from scoring.canonical import digest
+from scoring.evidence.package import ReleaseStatus
 from scoring.methods import METHODS
 from scoring.plain_text import clip, storable
+from scoring.scorecard import Severity
 
 _LIVENESS = {"up": "up", "grace": "missed", "degraded": "decaying", "dead": "decaying"}
 _CHIP_FACTS = ("reachable", "partial")
 _PROVISIONAL, _UNSCORED = 200, 1000
 # No amount of evidence lifts a row over one with better backing, and these sink it below all others.
 _MERIT_A_STEP_OF_BACKING = 20
-_SINKING = {"malware", "dead", "deprecated"}
+_SINKING = {"malware", "dead", "deprecated", "withdrawn"}
 _SUNK = 1000
 
 
 def summarise(
     server: Server, headline: Headline, observed: Mapping[int, Observed]
 ) -> tuple[Entry, Searchable]:
-    best, own = headline.best, [part for part in headline.parts if not part.borrowed]
+    own = [part for part in headline.parts if not part.borrowed]
     current = [part for part in own if not part.component.dead_at] or own
     standings = {method: standing for method in METHODS if (standing := headline.standing(method))}
     values = _trait_values(server, headline, current, observed)
-    flags = _flags(server, headline, current, values)
+    statuses = {observed[part.component.pk].release_status for part in current}
+    flags = _flags(server, headline, current, values, statuses)
     backing = _backing(server, headline)
     evidence = round(
         100 * sum(row.coverage for row in standings.values() if row.score is not None) / len(METHODS)
@@ -51,7 +54,7 @@ def summarise(
         merit=backing * _MERIT_A_STEP_OF_BACKING + 100 - evidence + _SUNK * bool(_SINKING & set(flags)),
         evidence=evidence,
         sort_name=joined(words_of(server.name))[:40],
-        revision=storable(observed[best.component.pk].revision)[:40] if best else "",
+        revision=storable(observed[headline.best.component.pk].revision)[:40] if headline.best else "",
         label=clip(headline.parts[0].component.label, 120) if headline.parts else "",
         parts=len(headline.parts),
         borrowed=backing is Backing.BORROWED,
@@ -82,7 +85,7 @@ def _trait_values(
         observed[part.component.pk].authentication if part.component.is_endpoint else "local"
         for part in current
     ]
-    liveness = _LIVENESS.get(_fact(best, "trust", "liveness"), UNKNOWN) if best else UNKNOWN
+    liveness = _LIVENESS.get(_fact(best.standings, "trust", "liveness"), UNKNOWN) if best else UNKNOWN
     return [
         (traits.COHORT, [component.cohort for component in listed]),
         (traits.ECOSYSTEM, [_ecosystem(item.ecosystem) for item in listed if not item.is_endpoint]),
@@ -94,7 +97,8 @@ def _trait_values(
         (traits.CATCH_ALL, [_catch_all(current)]),
         (
             traits.ACTION,
-            [action for part in current for action in actions_of(part)] or [UNKNOWN] * (not current),
+            [action for part in current for action in actions_of(part.standings)]
+            or [UNKNOWN] * (not current),
         ),
         (traits.LIVENESS, ["dead" if server.dead_at else liveness]),
         (traits.ATTRIBUTION, ["attributed" if best and best.attributed else "unattributed"]),
@@ -105,33 +109,36 @@ def _ecosystem(name: str) -> str:
     return "mcpb" if name == "generic" else name
 
 
-def _fact(part: Part, method: str, name: str) -> Any:
-    standing = part.standings.get(method)
-    return standing.facts.get(name) if standing else None
+def _fact(standings: Mapping[str, Standing], method: str, name: str) -> Any:
+    return standings[method].facts.get(name) if method in standings else None
 
 
-def actions_of(part: Part) -> list[str]:
-    """The classes that it has tools of, and "unknown" unless we read the whole list."""
-    found = [action for action, count in (_fact(part, "exposure", "counts") or {}).items() if count]
-    whole = _fact(part, "exposure", "mass") is not None and not _fact(part, "exposure", "partial")
+def actions_of(standings: Mapping[str, Standing]) -> list[str]:
+    """The classes that a component has tools of, and "unknown" unless we read its whole list."""
+    found = [action for action, count in (_fact(standings, "exposure", "counts") or {}).items() if count]
+    whole = _fact(standings, "exposure", "mass") is not None and not _fact(standings, "exposure", "partial")
     return found if whole else [*found, UNKNOWN]
 
 
-def catch_all_of(part: Part) -> bool | None:
+def catch_all_of(standings: Mapping[str, Standing]) -> bool | None:
     """Posture also reads documentation, so it can know of one that the tool list does not show."""
-    if "posture" in part.standings and "posture.catch_all" in part.standings["posture"].findings:
+    if "posture" in standings and "posture.catch_all" in standings["posture"].findings:
         return True
-    listed: bool | None = _fact(part, "exposure", "catch_all")
+    listed: bool | None = _fact(standings, "exposure", "catch_all")
     return listed
 
 
 def _catch_all(parts: list[Part]) -> str:
-    states = {catch_all_of(part) for part in parts}
+    states = {catch_all_of(part.standings) for part in parts}
     return "yes" if True in states else "no" if states == {False} else UNKNOWN
 
 
 def _flags(
-    server: Server, headline: Headline, current: list[Part], values: list[tuple[Trait, list[str]]]
+    server: Server,
+    headline: Headline,
+    current: list[Part],
+    values: list[tuple[Trait, list[str]]],
+    statuses: set[str],
 ) -> list[str]:
     has = {(trait.name, value) for trait, found in values for value in found}
     findings = {name for part in current for name in _findings(part)}
@@ -140,7 +147,9 @@ def _flags(
         "malware": any("advisory.malware" in _findings(part) for part in headline.parts),
         "dead": bool(server.dead_at),
         "decaying": ("liveness", "decaying") in has,
-        "deprecated": bool(server.deprecation),
+        "deprecated": bool(server.deprecation) or ReleaseStatus.DEPRECATED in statuses,
+        "withdrawn": bool(statuses - {ReleaseStatus.ACTIVE, ReleaseStatus.DEPRECATED}),
+        "critical": any(map(_has_other_critical, current)),
         "catch_all": ("catch_all", "yes") in has,
         "pay": ("action", "pay") in has,
     }
@@ -149,6 +158,14 @@ def _flags(
         for code, flag in FLAGS.items()
         if raised.get(code) or any(name.startswith(flag.findings) for name in findings)
     ]
+
+
+def _has_other_critical(part: Part) -> bool:
+    rows = (part.standings[method] for method in ("trust", "grade") if method in part.standings)
+    critical = (
+        name for row in rows for name, severity in row.findings.items() if severity == Severity.CRITICAL
+    )
+    return any(not name.startswith(("advisory.", "text.")) for name in critical)
 
 
 def _findings(part: Part) -> set[str]:

@@ -15,9 +15,9 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SCHEME = re.compile(r"^(?:git\+)?https?://(?:www\.)?")
 # Two thirds of the Registry is named after an account there, which makes none of it about GitHub.
 _CODE_HOST = re.compile(r"^io\.github\.|^(?:raw\.)?github(?:usercontent)?\.com/|\.github\.io\b")
-_FILLER = frozenset(
-    "a an and any are as at by com for from http https in io is it mcp of on or server servers sse that the "
-    "this to via with www you your".split()
+_FILLER = re.compile(
+    "an?|and|any|are|as|at|by|com|for|from|https?|in|io|is|it|mcp|of|on|or|servers?|sse|that|"
+    "the|this|to|via|with|www|your?"
 )
 _LONGEST_TERM = 64
 _DESCRIPTION_WORDS = 12
@@ -67,7 +67,7 @@ def words_of(text: str) -> list[str]:
 
 
 def telling_words(text: str) -> list[str]:
-    return [word for word in words_of(_CODE_HOST.sub(" ", text)) if word not in _FILLER]
+    return [word for word in words_of(_CODE_HOST.sub(" ", text)) if not _FILLER.fullmatch(word)]
 
 
 def joined(words: Iterable[str]) -> str:

@@ -9,9 +9,9 @@ from index_site.catalogue.categories import Category
 from index_site.catalogue.models import Provider
 from index_site.directory.filters import DirectoryFilter
 from index_site.directory.listing import LAST_PAGE, listing_of
-from index_site.directory.query import LONGEST_QUERY
+from index_site.directory.query import typed_text
 from index_site.pages.notices import advisory_notice
-from scoring.plain_text import clip, storable
+from scoring.plain_text import clip
 
 _OUTSIDE_THE_PANEL = ("q", "sort", "provider")
 
@@ -47,7 +47,7 @@ def category(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _typed(request: HttpRequest) -> str:
-    return storable(request.GET.get("q", ""))[:LONGEST_QUERY].strip()
+    return typed_text(request.GET.get("q", ""))
 
 
 def _directory(request: HttpRequest, template: str, context: dict[str, Any], **fixed: str) -> HttpResponse:
@@ -74,6 +74,7 @@ def _directory(request: HttpRequest, template: str, context: dict[str, Any], **f
         "page": page,
         "at_the_limit": page.number >= LAST_PAGE,
         "q": asked.get("q", ""),
+        "whole_query": urlencode({name: value for name, value in asked.items() if value}),
         "cut": chosen.results.cut,
         "sort": controls[-1],
         "filters": filters,
