@@ -1,0 +1,86 @@
+import re
+
+import pytest
+
+from index_site.assessments.models import Standing
+from index_site.assessments.ranks import snapshot_ranks
+from scoring.evidence.supply_chain import Advisories
+from tests.support import dossiers
+from tests.support.site import make_server, rank_all, stored
+
+pytestmark = pytest.mark.django_db
+ALL_CLAIMS = dossiers.APPROVAL_CLAIMS + dossiers.OTHER_CLAIMS
+
+
+def hosted(name, dossier=None, *, claims=ALL_CLAIMS, category="developer-tools", **fields):
+    dossier = dossier or dossiers.hosted(login_wall=True, claims=claims)
+    server = make_server(name, category=category)
+    return stored(dossier, identifier=f"https://{server.slug}.notes.example/mcp", server=server, **fields)
+
+
+def ranks(client, query=""):
+    page = client.get(f"/leaderboard/hosted/{query}").text
+    return re.findall(r'<td class="rank">(\d+).*?class="name"[^>]*>([^<]+)', page, re.DOTALL)
+
+
+@pytest.fixture
+def board():
+    hosted("Best")
+    hosted("Twin A", claims=dossiers.OTHER_CLAIMS)
+    hosted("Twin B", claims=dossiers.OTHER_CLAIMS, category="finance-payments")
+    hosted("Last", claims=(), category="finance-payments")
+    rank_all()
+
+
+def test_equal_results_share_a_rank_and_filters_keep_ranks(client, board):
+    assert ranks(client) == [("1", "Best"), ("2", "Twin A"), ("2", "Twin B"), ("4", "Last")]
+    assert ranks(client, "?category=finance-payments") == [("2", "Twin B"), ("4", "Last")]
+    assert ranks(client, "?q=LAST") == [("4", "Last")]
+
+
+def test_the_order_can_follow_observed_points_alone(client, board):
+    Standing.objects.filter(track="posture", component__server__name="Last").update(order_second=-99)
+    assert ranks(client, "?order=observed")[0] == ("4", "Last")
+
+
+def test_movement_shows_only_within_one_baseline(client, board):
+    snapshot_ranks()
+    Standing.objects.filter(component__server__name="Best").update(listed=False)
+    rank_all()
+    assert client.get("/leaderboard/hosted/").text.count(", up ") == 3
+    Standing.objects.update(baseline=99)
+    assert ", up " not in client.get("/leaderboard/hosted/").text
+
+
+def test_a_missing_advisory_source_is_said_once_above_provisional_scores(client):
+    for name in ("One", "Two"):
+        hosted(name, dossiers.without(dossiers.hosted(login_wall=True), Advisories))
+    page = client.get("/leaderboard/hosted/").text
+    assert page.count("against an advisory source") == 1
+    assert ranks(client) == []
+    assert page.count(f"<b>{Standing.objects.filter(track='posture').first().score}</b>") >= 2
+
+
+def test_an_unattributed_listing_is_named_by_its_address_not_by_its_lister(client):
+    hosted("Big Bank <official>", attributed=False)
+    rank_all()
+    assert ranks(client) == [("1", "big-bank-official.notes.example/mcp")]
+    assert "<official>" not in client.get("/leaderboard/hosted/").text
+
+
+@pytest.mark.parametrize("path", ["other/", "hosted/?by=stars", "hosted/?category=none"])
+def test_an_unknown_board_is_not_found(client, path):
+    assert client.get(f"/leaderboard/{path}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "query", ["?page=0", "?page=%C2%B2", "?page=99999999999999999999", "?q=%00", "?show=unranked"]
+)
+def test_odd_queries_get_a_page(client, board, query):
+    assert client.get(f"/leaderboard/hosted/{query}").status_code == 200
+
+
+def test_the_home_page_shows_the_top_of_each_cohort(client, board):
+    page = client.get("/").text
+    assert page.index("best.notes") < page.index("twin-a.notes") < page.index("last.notes")
+    assert "4 indexed" in page
