@@ -1,5 +1,6 @@
 """Strangers' text, made fit to store and to show."""
 
+import json
 import re
 import unicodedata
 
@@ -31,3 +32,17 @@ def visible(text: str, *, keep_lines: bool = False) -> str:
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def readable_json(value: object, *, indent: int | None = 2, sort_keys: bool = False) -> str:
+    """JSON for people to review: any script stays as it is, and what cannot be seen is escaped."""
+
+    def escape(match: re.Match[str]) -> str:
+        character = match[0]
+        if character == "\n" or visible(character) == character:
+            return character
+        return "\\u007f" if character == "\x7f" else json.dumps(character)[1:-1]
+
+    return _NOT_PLAIN_ASCII.sub(
+        escape, json.dumps(value, indent=indent, sort_keys=sort_keys, ensure_ascii=False)
+    )

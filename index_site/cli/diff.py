@@ -86,7 +86,7 @@ def _report(changes: Sequence[Change], old: Definitions, new: Definitions) -> It
         # One edit made to many tools, as by an SDK upgrade, is told once.
         alike: dict[tuple[str, str], list[str]] = defaultdict(list)
         for change in of_rank:
-            alike[change.summary, _detail(change)].append(clip(change.name, 80))
+            alike[change.summary, detail_of(change)].append(clip(change.name, 80))
         for (summary, detail), names in alike.items():
             others = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
             yield f"  {', '.join(names[:_NAMES_SHOWN])}{others}: {summary}"
@@ -94,7 +94,7 @@ def _report(changes: Sequence[Change], old: Definitions, new: Definitions) -> It
                 yield f"      {detail}"
 
 
-def _detail(change: Change) -> str:
+def detail_of(change: Change) -> str:
     if change.kind in _ONE_LINE or change.field.endswith(".type") or change.field == "outputSchema":
         return ""
     if change.kind is Kind.NEW_TEXT_SIGNAL:

@@ -1,0 +1,44 @@
+"""`GET /api/v1/standing/`: what `mcp-index audit --index` asks."""
+
+from typing import Any
+
+import msgspec
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from index_site.api.base import ReadView, query_of, reads
+from scoring.audit.standing import Standing
+
+
+class StandingQuery(serializers.Serializer[Any]):
+    subject = serializers.CharField(
+        max_length=2000, help_text="An endpoint's URL, or a purl with or without a version."
+    )
+
+
+def _schema() -> Any:
+    """With its parts written in place, since their short names belong to other shapes of the API."""
+    (root,), parts = msgspec.json.schema_components([Standing], ref_template="{name}")
+
+    def in_place(value: Any) -> Any:
+        if isinstance(value, dict):
+            own = {key: in_place(item) for key, item in value.items() if key != "$ref"}
+            return in_place(parts[value["$ref"]]) | own if "$ref" in value else own
+        return [in_place(item) for item in value] if isinstance(value, list) else value
+
+    return in_place(root)
+
+
+class StandingView(ReadView):
+    @reads("get_standing", "What the index knows of one exact package or endpoint.", _schema(), StandingQuery)
+    def get(self, request: Request) -> Response:
+        """A subject that is not listed is no error: its `unknown` says so."""
+        from index_site.checkup.standing import standing_of
+
+        try:
+            return Response(standing_of(query_of(request, StandingQuery)["subject"]))
+        except ValueError:
+            raise serializers.ValidationError(
+                {"subject": "Give a purl, or a URL with no password."}
+            ) from None

@@ -1,0 +1,7 @@
+"""Reads MCP clients' configuration files. Nothing in one is run, and no value of the environment is read."""
+
+from scanner.client_config.documents import ConfigError, NotAConfiguration
+from scanner.client_config.formats import read_configuration
+from scanner.client_config.redaction import redact_text
+
+__all__ = ["ConfigError", "NotAConfiguration", "read_configuration", "redact_text"]

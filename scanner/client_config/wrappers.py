@@ -1,0 +1,225 @@
+"""Unwraps a command line, launcher by launcher, down to a package or an endpoint. It is parsed, never run."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import groupby, pairwise
+
+from msgspec.structs import replace
+
+from scanner.client_config import specifiers
+from scanner.client_config.addresses import endpoint_at
+from scanner.client_config.launch import Grammar, Launch, Unresolved, split_line
+from scoring.audit.configuration import Role, Subject
+
+Words = list[str]
+
+_NPX = Grammar(
+    "-y --yes --no -q --quiet -s --silent --bun -b --prefer-online --prefer-offline --offline --verbose "
+    "--ignore-scripts --ignore-existing --legacy-peer-deps --force -f -g --global",
+    "-p --package --registry --cache --prefix --loglevel --userconfig --node-options -n --node-arg -w "
+    "--workspace --shell --allow-build --reporter --before -c --call",
+)
+_UVX = Grammar(
+    "-q --quiet -v --verbose -n -U --upgrade --refresh --reinstall --isolated --offline --native-tls --pre "
+    "--system-certs --managed-python --compile-bytecode --system-site-packages --preview",
+    "--from --spec --with -w --with-editable --with-requirements --python -p --index --default-index -i "
+    "--index-url --extra-index-url --find-links -f --env-file --directory --project --cache-dir "
+    "--config-file --constraints --constraint -c --overrides --prerelease --resolution --exclude-newer "
+    "--refresh-package --reinstall-package --upgrade-package -P --python-preference --link-mode --color "
+    "--index-strategy --keyring-provider --allow-insecure-host --torch-backend --pip-args",
+)
+_DOCKER = Grammar(
+    "-i -t -d -q -P -D --rm --rmi --init --interactive --tty --detach --quiet --privileged --read-only "
+    "--publish-all --sig-proxy --oom-kill-disable --use-api-socket --disable-content-trust --replace "
+    "--env-host --tls-verify --http-proxy --debug --tls --tlsverify --remote"
+)
+_WSL = Grammar("-e --exec", "-d --distribution -u --user --cd --shell-type")
+_ENV = Grammar("-i -S -v --ignore-environment", "-u --unset -C --chdir")
+_NPM_REGISTRY = re.compile(r"--(?:@.*:)?registry|npm_config_registry|bun_config_registry")
+_PYPI_REGISTRY = re.compile(r"-[if]|--find-links|(?:--|uv_|pip_)(?:default.|extra.)?index(?:.url)?")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
+_PREPARATIONS = ("cd", "export", "set", "source", ".", "nvm", "chcp")
+_BRIDGES = ("mcp-remote", "mcp-proxy", "supergateway")
+_LAUNCHERS = frozenset(
+    [f"pkg:npm/{name}" for name in ("%40smithery/cli", "smithery", "%40modelcontextprotocol/inspector")]
+    + [f"pkg:npm/{name}" for name in ("tsx", "ts-node", "node", "dotenv-cli", "%40dotenvx/dotenvx", "envmcp")]
+    + [f"pkg:pypi/{name}" for name in ("fastmcp", "mcp", "python")]
+    + [f"pkg:oci/{name}?repository_url=docker.io/library/{name}" for name in ("node", "python")]
+    + ["pkg:oci/mcp-gateway?repository_url=docker.io/docker/mcp-gateway"]
+)
+_LAUNCHED = "A launcher starts it, and a launcher's score says nothing of what it starts."
+_SHELL = "Its shell command has a pipe, a substitution or several commands, which we do not follow."
+_DEEPEST = 12
+
+
+def unwrap(command: str, arguments: Sequence[str], launch: Launch) -> None:
+    """Adds what it finds to `launch`. Raises `Unresolved` when the server itself cannot be named."""
+    whole_line = " " in command.strip() and _program(command) not in _WRAPPERS
+    words = [*(_command_line(command) if whole_line else [command]), *arguments]
+    for _ in range(_DEEPEST):
+        while words and (assignment := _ASSIGNMENT.match(words[0])):
+            launch.environment.add(assignment[1])
+            words = words[1:]
+        if not words:
+            raise Unresolved("Its command line names nothing to run.")
+        if (wrapper := _WRAPPERS.get(_program(words[0]))) is None:
+            raise Unresolved(specifiers.LOCAL_CODE)
+        if (inner := wrapper(words[1:], launch)) is None:
+            return
+        words = inner
+    raise Unresolved("Its command is wrapped too many times.")
+
+
+def _program(word: str) -> str:
+    return re.sub(r"\.(?:cmd|exe|bat|ps1)$", "", re.split(r"[\\/]", word.strip().strip('"'))[-1].lower())
+
+
+def _command_line(line: str) -> Words:
+    """The one command of a shell line, after any that only prepare for it."""
+    if "$(" in line or "`" in line:
+        raise Unresolved(_SHELL)
+    return _last_command(split_line(line.strip().replace("2>&1", "").replace("\n", " ; ")))
+
+
+def _last_command(words: Words) -> Words:
+    if {"|", "||", "|&"} & set(words):
+        raise Unresolved(_SHELL)
+    groups = groupby(words, key=lambda word: word in ("&&", ";", "&"))
+    commands = [list(group) for is_separator, group in groups if not is_separator]
+    if any(command[0] not in _PREPARATIONS for command in commands[:-1]):
+        raise Unresolved(_SHELL)
+    exported = [word for command in commands[:-1] for word in command[1:] if _ASSIGNMENT.match(word)]
+    return exported + commands[-1] if commands else []
+
+
+def _after(switch: str, words: Words) -> Words:
+    for index, word in enumerate(words):
+        if re.fullmatch(switch, word, re.IGNORECASE):
+            return words[index + 1 :]
+    raise Unresolved(specifiers.LOCAL_CODE)
+
+
+def _shell(words: Words, launch: Launch) -> Words:
+    return _command_line("".join(_after(r"-[a-z]*c[a-z]?", words)[:1]))
+
+
+def _windows_shell(words: Words, launch: Launch) -> Words:
+    inner = _after(r"/[ck]|-c|-command", words)
+    if inner and _program(inner[0]) not in _WRAPPERS:
+        inner = _command_line(inner[0]) + inner[1:]
+    return _last_command(inner)
+
+
+def _packages(found: list[Subject], arguments: Words, launch: Launch, *, elsewhere: bool) -> Words | None:
+    """The first of `found` is the one that runs."""
+    main, *others = map(specifiers.from_other_registry, found) if elsewhere else found
+    launch.parts += (replace(other, role=Role.COMPANION) for other in others)
+    if main.identifier in _LAUNCHERS:
+        launch.parts.append(replace(main, role=Role.LAUNCHER))
+        raise Unresolved(_LAUNCHED)
+    if main.identifier.partition("/")[2] in _BRIDGES:
+        launch.parts.append(replace(main, role=Role.BRIDGE))
+        return _bridge(arguments, launch)
+    launch.parts.append(main)
+    return None
+
+
+def _bridge(words: Words, launch: Launch) -> Words | None:
+    if "--" in words:
+        return words[words.index("--") + 1 :]
+    words = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    launch.ignored_tools += (value for option, value in pairwise(words) if option == "--ignore-tool")
+    if "--stdio" in words:
+        return _command_line("".join(_after("--stdio", words)[:1]))
+    for before, word in pairwise(["", *words]):
+        is_value = re.search(r"^--.*(?:resource|url|proxy|origin|cors|issuer|scope)", before, re.IGNORECASE)
+        if not is_value and (word.lower().startswith(("http://", "https://")) or word.startswith("${")):
+            endpoint_at(word, launch)
+            return None
+    raise Unresolved("It is a bridge, and we cannot tell what it relays.")
+
+
+def _elsewhere(pattern: re.Pattern[str], options: dict[str, Words], launch: Launch) -> bool:
+    return any(pattern.fullmatch(name.lower()) for name in (*options, *launch.environment))
+
+
+def _npx(words: Words, launch: Launch) -> Words | None:
+    options, rest = _NPX.read(words)
+    if options.keys() & {"-c", "--call"}:
+        raise Unresolved(_SHELL)
+    named = options.get("-p", []) + options.get("--package", []) or rest[:1]
+    if not named:
+        raise Unresolved("Its command line names no package.")
+    found = [specifiers.npm_package(name, launch) for name in named]
+    found.sort(key=lambda subject: subject.identifier.rpartition("/")[2] not in rest[:1])
+    arguments = rest[2:] if rest[1:2] == ["--"] else rest[1:]
+    return _packages(found, arguments, launch, elsewhere=_elsewhere(_NPM_REGISTRY, options, launch))
+
+
+def _uvx(words: Words, launch: Launch) -> Words | None:
+    options, rest = _UVX.read(words)
+    named = options.get("--from") or options.get("--spec") or rest[:1]
+    if not named:
+        raise Unresolved("Its command line names no package.")
+    found = [specifiers.pypi_package(named[-1], launch)]
+    return _packages(found, rest[1:], launch, elsewhere=_elsewhere(_PYPI_REGISTRY, options, launch))
+
+
+def _dnx(words: Words, launch: Launch) -> Words | None:
+    own = words[: words.index("--")] if "--" in words else words
+    _, rest = Grammar("-y --yes --prerelease", "--version --source --add-source -v").read(own)
+    version = "".join(f"@{value}" for option, value in pairwise(own) if option == "--version")
+    found = [specifiers.nuget_package("".join(rest[:1]) + version, launch)]
+    return _packages(found, [], launch, elsewhere=bool({"--source", "--add-source"} & set(own)))
+
+
+def _docker(words: Words, launch: Launch) -> Words | None:
+    _, rest = _DOCKER.read(words)
+    if rest[:2] == ["mcp", "gateway"]:
+        raise Unresolved(_LAUNCHED)
+    rest = rest[1:] if rest[:1] == ["container"] else rest
+    if rest[:1] != ["run"]:
+        raise Unresolved("It uses a container that the file does not describe.")
+    _, rest = _DOCKER.read(rest[1:])
+    return _packages([specifiers.image("".join(rest[:1]), launch)], rest[1:], launch, elsewhere=False)
+
+
+Wrapper = Callable[[Words, Launch], Words | None]
+
+
+def _subcommand(wrapper: Wrapper, grammar: Grammar, *spellings: str) -> Wrapper:
+    """For `pnpm dlx` and its like. Options may stand before the subcommand."""
+
+    def unwrap_subcommand(words: Words, launch: Launch) -> Words | None:
+        _, rest = grammar.read(words)
+        for spelling in map(str.split, spellings):
+            if rest[: len(spelling)] == spelling:
+                return wrapper(words[: len(words) - len(rest)] + rest[len(spelling) :], launch)
+        raise Unresolved(specifiers.LOCAL_CODE)
+
+    return unwrap_subcommand
+
+
+def _env(words: Words, launch: Launch) -> Words:
+    options, rest = _ENV.read(words)
+    return split_line(rest[0]) + rest[1:] if rest and "-S" in options else rest
+
+
+# Each returns the inner command, or None once the server is found.
+_WRAPPERS: dict[str, Wrapper] = {
+    **dict.fromkeys(("sh", "bash", "zsh", "dash", "fish"), _shell),
+    **dict.fromkeys(("cmd", "powershell", "pwsh"), _windows_shell),
+    **dict.fromkeys(("npx", "bunx", "pnpx"), _npx),
+    **dict.fromkeys(("pnpm", "yarn"), _subcommand(_npx, _NPX, "dlx")),
+    **dict.fromkeys(("docker", "podman", "nerdctl"), _docker),
+    **dict.fromkeys(_BRIDGES, _bridge),
+    "npm": _subcommand(_npx, _NPX, "exec", "x"),
+    "bun": _subcommand(_npx, _NPX, "x"),
+    "uvx": _uvx,
+    "uv": _subcommand(_uvx, _UVX, "tool run"),
+    "pipx": _subcommand(_uvx, _UVX, "run"),
+    "dnx": _dnx,
+    "env": _env,
+    "exec": lambda words, _: words,
+    "wsl": lambda words, _: _last_command(_WSL.read(words)[1]),
+}

@@ -1,0 +1,79 @@
+"""A subject's standing, from an index or from a scan of our own."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from urllib.parse import urlencode
+
+import msgspec
+
+from scanner.egress import Client, Egress, EgressError
+from scanner.one_off import Progress, scan_endpoint, scan_package
+from scanner.packages.identity import PackageRef
+from scanner.probe import probe_endpoint
+from scoring import limits, methods
+from scoring.audit.configuration import Subject
+from scoring.audit.results import advisories_in, results_of
+from scoring.audit.standing import Results, Standing, Stop, unknown_standing
+from scoring.bounded_json import JsonError, parse, was_cut
+from scoring.collected_text import signals_in
+from scoring.current_evidence import why_unknown
+from scoring.editions import current_edition
+from scoring.evidence.dossier import Cohort, Dossier
+from scoring.evidence.endpoint import Probe
+from scoring.evidence.package import Release
+from scoring.evidence.supply_chain import Advisories
+from scoring.findings import title_of
+from scoring.scorecard import Severity
+
+_REPLY_BYTES = 4 * limits.CATALOGUE_BYTES
+_REPLY_SECONDS = 30
+
+
+class IndexFailed(Exception):
+    """The index gave no usable answer. The message is a sentence."""
+
+
+async def ask_index(client: Client, index_url: str, subject: str) -> Standing:
+    """Raises `IndexFailed`, since an index that is down is not an index that knows nothing."""
+    url = f"{index_url}/api/v1/standing/?{urlencode({'subject': subject})}"
+    try:
+        reply = await client.fetch("GET", url, max_bytes=_REPLY_BYTES, seconds=_REPLY_SECONDS, retries=1)
+    except EgressError as error:
+        raise IndexFailed(f"The index could not be asked. {error.reason.message}") from None
+    if reply.status != 200:
+        raise IndexFailed(f"The index answered with HTTP status {reply.status}.")
+    try:
+        document = parse(reply.body, max_depth=2 * limits.JSON_DEPTH)
+        standing = msgspec.convert(document, Standing)
+    except (JsonError, msgspec.ValidationError):
+        raise IndexFailed("What the index sent is not a standing.") from None
+    if standing.subject != subject or was_cut(document):
+        raise IndexFailed("What the index sent is not the standing that we asked for.")
+    return standing
+
+
+async def scan_subject(egress: Egress, subject: Subject, at: datetime, progress: Progress) -> Standing:
+    """A package is started in the sandbox by our own recipe, never by the user's command."""
+    if subject.is_endpoint:
+        dossier = await scan_endpoint(egress, subject.id, at)
+    else:
+        dossier = await scan_package(egress, PackageRef.from_purl(subject.id), at, progress=progress)
+    sighting = dossier.record(Probe) if subject.is_endpoint else dossier.record(Release)
+    if sighting is None or sighting.found is None:
+        return unknown_standing(subject.id, why_unknown(sighting))
+    cards = {name: methods.assess(dossier, current_edition(name), at) for name in methods.METHODS}
+    findings = [finding for card in cards.values() for finding in card.findings]
+    grave = {item.id for item in findings if item.severity is Severity.CRITICAL}
+    stops = (Stop(name, title_of(name)) for name in sorted(grave | {item.id for item in signals_in(dossier)}))
+    return Standing(
+        subject=subject.id,
+        results=results_of(dossier, cards, stops),
+        advisories=advisories_in(dossier.record(Advisories), dossier, at),
+    )
+
+
+async def look_behind_login(egress: Egress, url: str, headers: Mapping[str, str], at: datetime) -> Results:
+    """Only the tools. `headers` go to this endpoint alone."""
+    records = await probe_endpoint(egress, url, at, headers=headers, discover=False)
+    dossier = Dossier(url, Cohort.HOSTED).with_records(*records)
+    return results_of(dossier, {"exposure": methods.assess(dossier, current_edition("exposure"), at)})

@@ -1,0 +1,55 @@
+"""A gate's decision as SARIF 2.1.0, for code-scanning services."""
+
+import re
+from collections.abc import Mapping
+
+from scoring.approval.gate import Decision, Result
+from scoring.approval.rules import RULES, Status
+from scoring.canonical import JsonObject, digest
+from scoring.plain_text import visible
+
+
+def as_sarif(decision: Decision, uri: str, lines: Mapping[str, int], version: str) -> JsonObject:
+    """`uri` is the file that lists the servers, and `lines` says where. A plain pass raises no alert."""
+    rules = list(dict.fromkeys(result.rule for result in decision.results))
+    described = [{"id": rule, "shortDescription": {"text": RULES[rule].title}} for rule in rules]
+    notes = [{"level": "note", "message": _message(note)} for note in decision.notes]
+    run = {
+        "tool": {"driver": {"name": "mcp-index", "version": version, "rules": described}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "results": [
+            _result(result, uri, lines.get(result.server, 1)) | {"ruleIndex": rules.index(result.rule)}
+            for result in decision.results
+            if result.status is not Status.PASS or result.waiver
+        ],
+        "properties": {"status": decision.status},
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _result(result: Result, uri: str, line: int) -> JsonObject:
+    unknown = result.status is Status.UNKNOWN
+    told = " ".join([result.message, *(f"{change.summary}." for change in result.changes)])
+    identity = [result.server, result.rule, result.tool or result.message]
+    described: JsonObject = {
+        "ruleId": result.rule,
+        # SARIF's own word for "could not tell" is "open", and only a failure may have a level.
+        "kind": "open" if unknown else "fail",
+        "level": "none" if unknown else "error",
+        "message": _message(f"{result.server}: {'Could not tell. ' if unknown else ''}{told}"),
+        "locations": [
+            {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}
+        ],
+        "partialFingerprints": {"mcpIndex/v1": digest(identity)},
+        "properties": {"server": result.server, "tool": result.tool, "status": result.status},
+    }
+    if result.waiver:
+        reason = visible(result.waiver.reason)
+        described["suppressions"] = [{"kind": "external", "status": "accepted", "justification": reason}]
+    return described
+
+
+def _message(text: str) -> JsonObject:
+    """In a SARIF message, square brackets make a link and braces a placeholder."""
+    escaped = re.sub(r"[\\\[\]]", r"\\\g<0>", visible(text))
+    return {"text": escaped.replace("{", "{{").replace("}", "}}")}

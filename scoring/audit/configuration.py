@@ -1,0 +1,84 @@
+"""A client configuration once it is read. It holds no argument and no value of a variable or header."""
+
+import re
+from enum import StrEnum
+
+import msgspec
+
+
+class Role(StrEnum):
+    SERVER = "server"
+    BRIDGE = "bridge"  # relays the entry's server
+    COMPANION = "companion"  # installed beside it
+    LAUNCHER = "launcher"  # starts something that we cannot name
+    GIT_SOURCE = "git_source"
+
+
+class Subject(msgspec.Struct, frozen=True):
+    """`id` is a purl or a URL without credentials or query; `identifier` is the same without a version."""
+
+    id: str
+    identifier: str
+    role: Role = Role.SERVER
+    pinned: bool | None = None  # None for an endpoint
+    floats: bool = False  # a range or a tag, which need not lead to the latest release
+    private: bool = False  # its host does not look public
+    withheld: str = ""  # why it must be neither looked up nor scanned
+
+    @property
+    def is_endpoint(self) -> bool:
+        return self.id.startswith(("http://", "https://")) and self.role is Role.SERVER
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    project: str = ""  # the folder to which the entry is confined
+    line: int = 1
+    disabled: bool = False
+    parts: tuple[Subject, ...] = ()
+    unresolved: str = ""  # why we cannot say which server this is
+    notes: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()  # places, such as "env.API_KEY"
+    plain_http: bool = False
+    only_tools: tuple[str, ...] | None = None
+    blocked_tools: tuple[str, ...] = ()
+    blocked_patterns: tuple[str, ...] = ()  # with * for any text
+
+    @property
+    def key(self) -> str:
+        """Names the entry in options, locks and waivers."""
+        return f"{self.name} ({self.project})" if self.project else self.name
+
+    @property
+    def subjects(self) -> tuple[Subject, ...]:
+        """What runs. A launcher's standing says nothing of what it starts, so it is no subject."""
+        return tuple(part for part in self.parts if part.role not in (Role.LAUNCHER, Role.GIT_SOURCE))
+
+    @property
+    def server(self) -> Subject | None:
+        return next((part for part in self.parts if part.role is Role.SERVER), None)
+
+    def exposes(self, tool: str) -> bool:
+        if tool in self.blocked_tools or any(_matches(pattern, tool) for pattern in self.blocked_patterns):
+            return False
+        return self.only_tools is None or tool in self.only_tools
+
+
+class Configuration(msgspec.Struct, frozen=True):
+    format: str
+    entries: tuple[Entry, ...]
+
+    def sessions(self) -> list[list[Entry]]:
+        """The entries that one model sees together: the general ones, and each project's with them."""
+        enabled = [entry for entry in self.entries if not entry.disabled]
+        general = {entry.name: entry for entry in enabled if not entry.project}
+        projects = dict.fromkeys(entry.project for entry in enabled if entry.project)
+        own = ({entry.name: entry for entry in enabled if entry.project == project} for project in projects)
+        return [list(general.values()), *(list((general | entries).values()) for entries in own)]
+
+
+def _matches(pattern: str, name: str) -> bool:
+    # Atomic groups, so that a pattern of many stars cannot make the match backtrack.
+    first, *rest = map(re.escape, pattern.split("*"))
+    middle = "".join(f"(?>.*?{piece})" for piece in rest[:-1])
+    return bool(re.fullmatch(first + middle + (f".*{rest[-1]}" if rest else ""), name, re.DOTALL))
