@@ -14,6 +14,7 @@ from index_site.directory.search import Hit
 from index_site.evidence.models import Change
 from index_site.pages.paging import Page, page_of
 from index_site.servers.snapshot import RECENT
+from scoring.changes import Rank
 
 PAGE_SIZE = 30
 LAST_PAGE = 100
@@ -54,6 +55,7 @@ def changed_lately(server_ids: Sequence[int]) -> set[int]:
         component__server_id__in=server_ids,
         surface=Change.Surface.DEFINITIONS,
         observed_at__gt=timezone.now() - RECENT,
+        rank__lt=Rank.MINOR,
     )
     return set(changes.values_list("component__server_id", flat=True))
 
