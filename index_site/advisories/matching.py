@@ -33,7 +33,7 @@ def follow_new_evidence(component: Component, *, answered: bool) -> None:
     (question,) = questions_about([component.pk])
     state = load_state()
     is_new = not component.is_endpoint and question.fingerprint != question.watch.fingerprint
-    answer = state and question.answer_from_copy(state)
+    answer = question.answer_from_copy(state) if state else None
     if answered:
         _save_watch(question, due=True)
     elif answer and (answer.known or question.release is None):

@@ -41,13 +41,13 @@ def save_records(records: Iterable[AdvisoryRecord], origin: str) -> None:
     """What is already stored is not written again, so an interrupted load catches up by reading alone."""
     for batch in batches(records):
         rows = Advisory.objects.filter(pk__in=[record.id for record in batch])
-        held = {pk: rest for pk, *rest in rows.values_list("pk", "revision", "modified")}
-        earlier, new = dict(held), {}
+        held = {pk: (revision, at) for pk, revision, at in rows.values_list("pk", "revision", "modified")}
+        earlier, new = {pk: revision for pk, (revision, _) in held.items()}, {}
         for record in batch:
             if record.id not in held or _replaces(record, *held[record.id]):
-                new[record.id], held[record.id] = record, [record.revision, record.modified]
+                new[record.id], held[record.id] = record, (record.revision, record.modified)
         if new:
-            revised = [item for item in new.values() if item.revision != earlier.get(item.id, [""])[0]]
+            revised = [item for item in new.values() if item.revision != earlier.get(item.id)]
             _write([_row(record, origin) for record in new.values()], revised, earlier)
 
 

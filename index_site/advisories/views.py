@@ -87,7 +87,13 @@ def advisory(request: HttpRequest, name: str) -> HttpResponse:
     aliases = record.aliases[:_MOST_ALIASES] if record else ()
     twins = [twin.id for twin in _with_alias(name, *aliases)]
     page = page_of(request, _hits().filter(bulletin__in={name, *aliases, *twins}))
-    context = {"name": name, "record": record, "bulletin": bulletin, "aliases": aliases, "page": page}
+    context: dict[str, Any] = {
+        "name": name,
+        "record": record,
+        "bulletin": bulletin,
+        "aliases": aliases,
+        "page": page,
+    }
     if record:
         from index_site.advisories.wording import affected_rows, credit_for
 

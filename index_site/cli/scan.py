@@ -1,7 +1,7 @@
 """`mcp-index scan`: collect and score one endpoint or package, with no database."""
 
 import argparse
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from index_site.cli import report, targets
 from index_site.cli.console import BadInput, Exit, progress, say, say_json
@@ -19,9 +19,11 @@ from scoring.evidence.dossier import Dossier
 from scoring.evidence.endpoint import Outcome, Probe
 from scoring.evidence.package import Capture, Recipe, Release
 from scoring.evidence.record import How, Reason
+from scoring.evidence.supply_chain import Advisories
 from scoring.evidence.surface import Definitions
 from scoring.scorecard import Scorecard
 
+_ADVISORIES_LAST = timedelta(hours=2)
 _NOT_CAPTURED = "not_captured"
 _NO_SUCH_RELEASE = ("not_found", "not_in_mirror")
 _SERVED = (How.PUBLIC, How.OWNER_TOKEN, How.SANDBOX)
@@ -107,6 +109,12 @@ def _scan_package(arguments: argparse.Namespace, at: datetime) -> Dossier:
     release = dossier.record(Release)
     if release and release.reason and release.reason.code in _NO_SUCH_RELEASE:
         raise BadInput(f"{ref.purl}: {release.reason.message}")
+    advisories = dossier.record(Advisories)
+    if advisories and advisories.known and at - advisories.last_seen > _ADVISORIES_LAST:
+        progress(
+            f"The files at INDEX_OSV_PATH date from {advisories.last_seen:%Y-%m-%d %H:%M} UTC. Advisories in "
+            "them are reported, but any published since are missing."
+        )
     return dossier
 
 
