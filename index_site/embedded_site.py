@@ -26,7 +26,13 @@ def serve(listener: socket.socket, address: str, *, scan: bool) -> None:
     django.setup()
     _prepare()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = waitress.create_server(get_wsgi_application(), sockets=[listener], threads=6, ident="mcp-index")
+    server = waitress.create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=6,
+        ident="mcp-index",
+        clear_untrusted_proxy_headers=not settings.PROXIES,
+    )
     threading.Thread(target=server.run, name="web", daemon=True).start()
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
