@@ -31,6 +31,8 @@ class Bundle(msgspec.Struct, frozen=True, kw_only=True):
     digests: dict[str, str]
     dossier: Dossier
     result: Scorecard
+    # Tombstones of text that staff took out of the inputs or the result after it was computed.
+    redactions: tuple[str, ...] = ()
 
 
 def make_bundle(

@@ -3,10 +3,12 @@
 from datetime import datetime
 
 from django.conf import settings
+from msgspec.structs import replace
 
 from index_site.assessments.models import Assessment
 from index_site.evidence.dossiers import confirmed, correction_of, load_records
 from index_site.evidence.models import Correction
+from index_site.replies.public import redactions_in
 from scoring.bundle import Bundle, make_bundle
 from scoring.editions import find_edition
 from scoring.evidence.dossier import Cohort, Dossier
@@ -27,4 +29,5 @@ def inputs_of(assessment: Assessment) -> Dossier:
 def bundle_of(assessment: Assessment) -> Bundle:
     edition = find_edition(assessment.method, assessment.edition)
     url = settings.SITE_URL + assessment.get_absolute_url()
-    return make_bundle(inputs_of(assessment), edition, assessment.as_of, assessment.scorecard, url)
+    bundle = make_bundle(inputs_of(assessment), edition, assessment.as_of, assessment.scorecard, url)
+    return replace(bundle, redactions=tuple(item.notice for item in redactions_in(assessment)))

@@ -37,4 +37,6 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         score = "no score" if bundle.result.score is None else bundle.result.score
         say(f"Verified: {subject} recomputes to {score}, as of {bundle.as_of:%Y-%m-%d %H:%M} UTC.")
+    for notice in () if arguments.json else bundle.redactions:
+        say(f"The bundle says that its text was edited, which can explain a difference. {notice}")
     return Exit.FAILED if found else Exit.DONE

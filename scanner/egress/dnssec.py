@@ -40,7 +40,7 @@ async def look_up(egress: Egress, url: str) -> Answer:
     egress.policy.standing(origin, registries=False)
     if literal_address(origin.host):
         raise EgressError("DNSSEC signs names, and this endpoint has only an address.", code="no_host_name")
-    server = _server(egress)
+    server = name_server(egress)
     response = await _query(server, origin.host, dns.rdatatype.A)
     if response.flags & dns.flags.AD:
         signatures = (
@@ -57,7 +57,8 @@ async def look_up(egress: Egress, url: str) -> Answer:
     return Answer(False)
 
 
-def _server(egress: Egress) -> _Server:
+def name_server(egress: Egress) -> _Server:
+    """The resolver that we put our own DNS questions to, where INDEX_EGRESS lets us ask any."""
     setting = os.environ.get(SETTING, "").strip()
     anywhere = egress.policy.mode is Mode.ALL
     if setting:
@@ -71,7 +72,7 @@ def _server(egress: Egress) -> _Server:
             return named.host, named.port
     elif anywhere and isinstance(egress.resolver, SystemResolver):
         return _system_server()
-    raise NotChecked("Not checked: this installation makes no DNSSEC queries.")
+    raise NotChecked("Not checked: this installation makes no DNS queries of its own.")
 
 
 @cache
@@ -79,7 +80,7 @@ def _system_server() -> _Server:
     try:
         return str(dns.resolver.Resolver().nameservers[0]), 53
     except (dns.exception.DNSException, IndexError):
-        raise OurOutage("We have no resolver to ask about DNSSEC.", code="resolver_down") from None
+        raise OurOutage("We have no resolver to ask.", code="resolver_down") from None
 
 
 async def _query(server: _Server, name: str, kind: dns.rdatatype.RdataType) -> dns.message.Message:

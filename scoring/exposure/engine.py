@@ -25,7 +25,7 @@ __all__ = ["FINDING_IDS", "assess", "score_list", "tables", "uses"]
 
 FINDING_IDS = frozenset(SEVERITIES)
 _OUR_OWN = (How.PUBLIC, How.SANDBOX, How.OWNER_TOKEN)
-_SUBMITTED = "The maintainer submitted this list; we did not observe it."
+_SUBMITTED = "This list was submitted to us; we did not observe it."
 _PARTIAL = "Part of the tool list is missing, so the score is at least this."
 
 

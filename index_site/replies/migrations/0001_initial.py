@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import index_site.replies.models.claims
 from django.conf import settings
 from django.db import migrations, models
+
+import index_site.replies.models.claims
 
 
 class Migration(migrations.Migration):

@@ -1,5 +1,5 @@
-from index_site.replies.models.accounts import ApiToken
-from index_site.replies.models.audit import AuditEntry, Redaction
+from index_site.replies.models.accounts import ApiToken, Letter
+from index_site.replies.models.audit import AuditEntry, DeadComponent, Redaction
 from index_site.replies.models.cases import Case, Dispute, Submission, Suggestion
 from index_site.replies.models.claims import Claim, OwnerToken, Reply
 
@@ -8,7 +8,9 @@ __all__ = [
     "AuditEntry",
     "Case",
     "Claim",
+    "DeadComponent",
     "Dispute",
+    "Letter",
     "OwnerToken",
     "Redaction",
     "Reply",

@@ -46,3 +46,10 @@ class Redaction(AppendOnly):
     @property
     def notice(self) -> str:
         return f"On {self.at.day} {self.at:%b %Y} staff redacted {self.get_kind_display()}: {self.reason}"
+
+
+class DeadComponent(Component):
+    """The components that staff can reinstate."""
+
+    class Meta:
+        proxy = True

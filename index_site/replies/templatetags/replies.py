@@ -3,18 +3,16 @@
 from typing import Any
 
 from django import template
+from django.conf import settings
 
 from index_site.assessments.models import Assessment
 from index_site.catalogue.models import Component
 from index_site.evidence.models import Evidence
 from index_site.replies import public
+from index_site.replies.links import page_url
 
 register = template.Library()
-
-
-@register.simple_tag
-def reply_url(component: Component, page: str) -> str:
-    return f"{component.server.get_absolute_url()}{page}/?component={component.pk}"
+register.simple_tag(page_url, name="reply_url")
 
 
 @register.inclusion_tag("replies/summary.html")
@@ -42,3 +40,8 @@ def redaction_notice(record: Evidence | Assessment) -> dict[str, Any]:
     if isinstance(record, Evidence):
         return {"redactions": record.redactions.all()}
     return {"redactions": public.redactions_in(record)}
+
+
+@register.simple_tag
+def mail_is_printed() -> bool:
+    return ".console." in settings.EMAIL_BACKEND

@@ -1,0 +1,1 @@
+"""Requests that staff decide: disputes, tool lists and suggested servers."""

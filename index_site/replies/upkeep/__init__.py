@@ -1,0 +1,1 @@
+"""What a verified maintainer can do without review."""

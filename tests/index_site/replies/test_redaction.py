@@ -1,0 +1,67 @@
+import pytest
+from django.apps import apps
+
+from index_site.assessments.bundles import bundle_of
+from index_site.evidence.models import Blob, Change
+from index_site.replies.cases.disputes import open_dispute
+from index_site.replies.models import AuditEntry, Redaction
+from index_site.replies.redaction import redact
+from index_site.replies.refusals import Refusal
+from index_site.replies.upkeep.statements import post_reply
+from scoring.bundle import differences
+from tests.support.fleet import tool
+
+LEAK = "private-0123"
+
+
+@pytest.fixture
+def leaked(claim, component, server, scan):
+    server.tools.append(tool(f"get_{LEAK}", f"Ask {LEAK}."))
+    scan(component)
+    post_reply(claim, f"Please remove {LEAK}.")
+    open_dispute(claim.user, component, target="tool", key=f"get_{LEAK}", text=LEAK, action_class="write")
+    return component
+
+
+def take_out(staff, component, text=LEAK, *, apply=True):
+    return redact(staff, component, text=text, kind="personal", reason="A home address.", apply=apply)
+
+
+def is_stored(text):
+    rows = [list(model.objects.values()) for model in apps.get_models()]
+    return text in repr([rows, [blob.json for blob in Blob.objects.all()]])
+
+
+def test_a_preview_changes_nothing(leaked, staff):
+    assert len(take_out(staff, leaked, apply=False).evidence) == 1
+    assert is_stored(LEAK) and not Redaction.objects.exists()
+
+
+def test_the_text_goes_everywhere_and_pages_and_bundles_say_so(leaked, staff, client):
+    assessment = leaked.standings.get(track="exposure").assessment
+    take_out(staff, leaked)
+    assert not is_stored(LEAK) and AuditEntry.objects.get(action="redacted").actor == staff
+    evidence = Redaction.objects.get().evidence.get()
+    for row in (leaked, evidence, assessment):
+        assert "A home address." in client.get(row.get_absolute_url()).text
+    assert client.get(Change.objects.get().get_absolute_url()).status_code == 200
+    assert "A home address." in bundle_of(assessment).redactions[0]
+    assert all(differences(bundle_of(row.assessment)) == [] for row in leaked.standings.all())
+
+
+def test_later_scans_do_not_bring_it_back(leaked, staff, server, scan):
+    take_out(staff, leaked)
+    scan(leaked)
+    assert Change.objects.count() == 1
+    server.tools.append(tool("get_more"))
+    scan(leaked)
+    assert not is_stored(LEAK) and Change.objects.latest("pk").count == 1
+    assert Redaction.objects.get().evidence.count() == 2
+
+
+@pytest.mark.parametrize("text", ["mcp.definitions", "entries", "short", "nowhere at all"])
+def test_a_redaction_cannot_damage_the_store(leaked, staff, text):
+    before = [blob.json for blob in Blob.objects.order_by("pk")]
+    with pytest.raises(Refusal):
+        take_out(staff, leaked, text)
+    assert [blob.json for blob in Blob.objects.order_by("pk")] == before
