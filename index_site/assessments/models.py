@@ -119,7 +119,13 @@ class Standing(models.Model):
 
     @property
     def movement(self) -> int | None:
-        """Places gained since the last daily snapshot; None when the two ranks cannot be compared."""
-        if self.rank is None or self.earlier_rank is None or self.earlier_baseline != self.baseline:
-            return None
-        return self.earlier_rank - self.rank
+        return places_gained(self.rank, self.baseline, self.earlier_rank, self.earlier_baseline)
+
+
+def places_gained(
+    rank: int | None, baseline: int, earlier_rank: int | None, earlier_baseline: int | None
+) -> int | None:
+    """Since the last daily snapshot; None when the two ranks cannot be compared."""
+    if rank is None or earlier_rank is None or earlier_baseline != baseline:
+        return None
+    return earlier_rank - rank

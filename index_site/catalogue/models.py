@@ -74,6 +74,13 @@ class Cohort(models.TextChoices):
     BRIDGES = "bridges", "Bridges"
 
 
+def label_of(identifier: str, ecosystem: str) -> str:
+    """What people call a component: a package's name, or a URL without its scheme."""
+    if not ecosystem:
+        return identifier.removeprefix("https://")
+    return unquote(identifier.partition("/")[2].partition("?")[0])
+
+
 class Component(models.Model):
     """One endpoint or package. It is scanned and ranked once, however many servers list it."""
 
@@ -110,10 +117,7 @@ class Component(models.Model):
 
     @property
     def label(self) -> str:
-        """What people call it: a package's name, or a URL without its scheme."""
-        if self.is_endpoint:
-            return self.identifier.removeprefix("https://")
-        return unquote(self.identifier.partition("/")[2].partition("?")[0])
+        return label_of(self.identifier, self.ecosystem)
 
     @property
     def host(self) -> str:

@@ -2,10 +2,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from index_site.assessments.models import Standing
 from index_site.catalogue.categories import Category
 from index_site.catalogue.models import Cohort
-from index_site.leaderboards.boards import Board, rows_of, shared_reasons
+from index_site.leaderboards.boards import Board
+from index_site.leaderboards.drawing import ranked_rows, unranked_rows
+from index_site.leaderboards.rows import rows_of, shared_reasons
 from index_site.pages.notices import advisory_notice
 from index_site.pages.paging import Page, page_of
 from scoring.editions import current_edition
@@ -33,9 +34,10 @@ def leaderboard(request: HttpRequest, cohort: str) -> HttpResponse:
         by_observed=method == "posture" and request.GET.get("order") == "observed",
     )
     only_unranked = request.GET.get("show") == "unranked"
-    page = page_of(request, board.standings(ranked=not only_unranked), _PAGE_SIZE)
+    page = page_of(request, board.component_ids(ranked=not only_unranked), _PAGE_SIZE)
     ranked, unranked = ([], page) if only_unranked else (page.rows, _unranked_below(board, page.has_next))
-    others, said_once = [name for name in METHODS if name != method], shared_reasons(unranked.rows)
+    waiting = rows_of(unranked.rows)
+    said_once = shared_reasons([row.results[method] for row in waiting])
     edition, label = current_edition(method), Cohort(cohort).label
     context = {
         "section": "leaderboards",
@@ -47,11 +49,11 @@ def leaderboard(request: HttpRequest, cohort: str) -> HttpResponse:
         "cohorts": Cohort.choices,
         "categories": Category.choices,
         "methods": METHODS,
-        "other_methods": others,
+        "other_methods": [name for name in METHODS if name != method],
         "page": page,
         "only_unranked": only_unranked,
-        "ranked": rows_of(ranked, others),
-        "unranked": rows_of(unranked.rows, others, said_once),
+        "ranked": ranked_rows(rows_of(ranked), method),
+        "unranked": unranked_rows(waiting, method, said_once),
         "more_unranked": unranked.has_next and not only_unranked,
         "said_once": said_once,
         "advisory_notice": advisory_notice() if method != "exposure" else None,
@@ -59,6 +61,6 @@ def leaderboard(request: HttpRequest, cohort: str) -> HttpResponse:
     return render(request, "leaderboards/board.html", context)
 
 
-def _unranked_below(board: Board, more_are_ranked: bool) -> Page[Standing]:
-    rows = [] if more_are_ranked else list(board.standings(ranked=False)[: _PAGE_SIZE + 1])
+def _unranked_below(board: Board, more_are_ranked: bool) -> Page[int]:
+    rows = [] if more_are_ranked else list(board.component_ids(ranked=False)[: _PAGE_SIZE + 1])
     return Page(rows[:_PAGE_SIZE], 1, has_next=len(rows) > _PAGE_SIZE)

@@ -81,9 +81,12 @@ def external_link(url: str, text: str = "") -> SafeString:
 def day(moment: date | None) -> str:
     if not moment:
         return ""
-    return format_html(
-        '<time datetime="{}">{}</time>', moment.isoformat()[:10], f"{moment.day} {moment:%b %Y}"
-    )
+    return _day(moment.date() if isinstance(moment, datetime) else moment)
+
+
+@lru_cache(maxsize=1024)
+def _day(on: date) -> SafeString:
+    return format_html('<time datetime="{}">{}</time>', on.isoformat(), f"{on.day} {on:%b %Y}")
 
 
 @register.filter
@@ -97,34 +100,38 @@ def minute(moment: datetime | None) -> str:
 @register.simple_tag
 def score(method: str, result: Scored | None, missing: str = "not checked") -> SafeString:
     """A method's answer in one chip. No score looks like neither a good one nor a bad one."""
-    band = (result and result.band) or ""
     if result is None or result.score is None:
-        return format_html('<span class="score unknown">{}</span>', band or missing)
+        return _no_score((result and result.band) or missing)
     facts: dict[str, Any] = getattr(result, "facts", {})
-    if method == "trust" and not band and facts.get("reachable") is not None:
+    if method == "exposure":
+        partial, catch_all = bool(facts.get("partial")), facts.get("catch_all") is True
+        return _chip(method, result.score, result.band or "", at_least=partial, catch_all=catch_all)
+    reachable = facts.get("reachable") if method == "trust" else None
+    return _chip(method, result.score, result.band or "", reachable)
+
+
+# A list draws hundreds of chips and dates, of which few differ.
+@lru_cache(maxsize=64)
+def _no_score(label: str) -> SafeString:
+    return format_html('<span class="score unknown">{}</span>', label)
+
+
+@lru_cache(maxsize=4096)
+def _chip(
+    method: str,
+    points: int,
+    band: str,
+    reachable: int | None = None,
+    *,
+    at_least: bool = False,
+    catch_all: bool = False,
+) -> SafeString:
+    if not band and reachable is not None:
         # Too little was verified for a band, and a bare low number would read as a bad server.
-        return format_html(
-            '<span class="score unknown"><b>{}</b> up to {}</span>', result.score, facts["reachable"]
-        )
-    tone = TONES.get(method, {}).get(band.lower(), "plain")
-    at_least = "≥\u2009" if method == "exposure" and facts.get("partial") else ""
-    chip = format_html('<span class="score {}"><b>{}{}</b> {}</span>', tone, at_least, result.score, band)
-    if method == "exposure" and facts.get("catch_all") is True:
-        return format_html('{} <span class="tag bad">catch-all</span>', chip)
-    return chip
-
-
-@register.simple_tag
-def movement(standing: Any) -> str:
-    if not (places := standing.movement):
-        return ""
-    arrow, word = ("▲", "up") if places > 0 else ("▼", "down")
-    return format_html(
-        '<span class="moved"><span aria-hidden="true">{}</span><span class="unseen">, {} </span>{}</span>',
-        arrow,
-        word,
-        abs(places),
-    )
+        return format_html('<span class="score unknown"><b>{}</b> up to {}</span>', points, reachable)
+    tone, sign = TONES.get(method, {}).get(band.lower(), "plain"), "≥\u2009" if at_least else ""
+    chip = format_html('<span class="score {}"><b>{}{}</b> {}</span>', tone, sign, points, band)
+    return format_html('{} <span class="tag bad">catch-all</span>', chip) if catch_all else chip
 
 
 @register.simple_tag

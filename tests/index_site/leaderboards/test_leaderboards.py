@@ -84,3 +84,33 @@ def test_the_home_page_shows_the_top_of_each_cohort(client, board):
     page = client.get("/").text
     assert page.index("best.notes") < page.index("twin-a.notes") < page.index("last.notes")
     assert "4 indexed" in page
+
+
+@pytest.mark.parametrize("attributed", [True, False])
+@pytest.mark.parametrize("rankable", [True, False])
+def test_every_string_of_a_row_stays_text(client, attributed, rankable):
+    hostile = '"><script>\u202e'
+    server = make_server(f"Name {hostile}", publisher=f"Publisher {hostile}")
+    identifier = f"https://a.example/{hostile}"
+    stored(dossiers.hosted(), identifier=identifier, server=server, version=hostile, attributed=attributed)
+    facts = dict.fromkeys(["observed_points", "confidence", "mass"], hostile[:-1])
+    Standing.objects.update(rankable=rankable, unranked=[hostile], band=hostile[:-1], facts=facts, score=1)
+    for method in ("posture", "trust", "exposure", "grade"):
+        page = client.get(f"/leaderboard/hosted/?by={method}").text
+        assert "a.example/&quot;&gt;&lt;script&gt;&lt;U+202E&gt;" in page
+        assert "<script" not in page
+        assert "\u202e" not in page
+
+
+@pytest.mark.parametrize(
+    ("typed", "names"),
+    [
+        ("twi", ["Twin A", "Twin B"]),
+        ("twin b", ["Twin B"]),
+        ("https://best.notes.example/mcp", ["Best"]),
+        ("notebooks", []),
+        ("?!", []),
+    ],
+)
+def test_the_name_filter_reads_names_and_addresses_and_not_tools(client, board, typed, names):
+    assert [name for _, name in ranks(client, f"?q={typed}")] == names
