@@ -15,6 +15,7 @@ from index_site.catalogue.models import FormerSlug, Server
 from index_site.directory.alternatives import alternatives_to
 from index_site.evidence.models import Change, Vitals
 from index_site.pages.paging import page_of
+from index_site.registry.public import not_scanned
 from index_site.replies.public import open_disputes
 from index_site.servers import conditions, findings, history, stops, tools
 from index_site.servers.answers import Answer, answers_of
@@ -65,6 +66,7 @@ def server_page(request: HttpRequest, server: Server) -> HttpResponse:
         names = snapshot.component.links.exclude(server=server).select_related("server")
         context["listings"] = list(names.order_by("-attributed", "pk")[: _MOST_NAMES + 1])
         context["most_names"] = _MOST_NAMES
+    context["not_scanned"] = not_scanned(server)
     context["alternatives"] = alternatives_to(server)
     context["stops"] = stops.gravest_first(own_stops)
     return render(request, "servers/server.html", context)

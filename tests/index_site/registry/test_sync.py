@@ -232,3 +232,11 @@ def test_january_then_march(registry):
         assert synced().erased == 0
     assert differing_names() == set()
     assert Server.objects.count() == len(names | {item["server"]["name"] for item in january})
+
+
+def test_the_page_says_why_a_listed_address_is_not_scanned(registry, client):
+    registry.replace([row(remotes=["https://{you}.example.com/<b>"])])
+    synced()
+    page = client.get(Server.objects.get().get_absolute_url()).content.decode()
+    assert "https://{you}.example.com/&lt;b&gt;" in page
+    assert "a variable that each user fills in" in page
