@@ -69,12 +69,14 @@ def _directory(request: HttpRequest, template: str, context: dict[str, Any], **f
         if name not in ("q", "provider", *fixed)
     ]
     filters = [control for control in controls if control["name"] not in _OUTSIDE_THE_PANEL]
+    spellings = {row.hit.taken_as for row in page.rows if row.hit}
     context |= {
         "section": "servers",
         "page": page,
         "at_the_limit": page.number >= LAST_PAGE,
         "q": asked.get("q", ""),
         "whole_query": urlencode({name: value for name, value in asked.items() if value}),
+        "taken_as": spellings.pop() if len(spellings) == 1 else "",
         "cut": chosen.results.cut,
         "sort": controls[-1],
         "filters": filters,

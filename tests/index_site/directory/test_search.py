@@ -89,6 +89,11 @@ def test_a_match_on_a_tool_says_so(assessed, client, typed):
     assert "Has a tool named" not in client.get("/servers/", {"q": "jotter"}).text
 
 
+def test_a_mended_spelling_is_said_once(vendor, client):
+    assert client.get("/servers/?q=ledgrly").text.lower().count("similar spelling") == 1
+    assert "similar spelling" not in client.get("/servers/?q=ledgerly").text.lower()
+
+
 def test_every_word_must_match(listed, names):
     listed("Weather Norway")
     listed("Weather Chile")
