@@ -31,8 +31,12 @@ class Operation:
         return sorted(given, key=lambda item: (not item.get("required"), places.get(item["name"], 1)))
 
     @property
+    def needs_token(self) -> bool:
+        return any(self.described.get("security", ()))
+
+    @property
     def can_be_tried(self) -> bool:
-        return self.verb == "GET" and not any(self.described.get("security", ()))
+        return self.verb == "GET" and not self.needs_token
 
     def address(self, values: Mapping[str, str]) -> str | None:
         """None while a part of the path is missing."""
@@ -60,7 +64,7 @@ def operations() -> list[Operation]:
         for verb, described in verbs.items()
     )
     first = {"list_servers": 0, "get_server": 1, "look_up": 2}
-    return sorted(found, key=lambda item: (item.verb != "GET", first.get(item.name, len(first))))
+    return sorted(found, key=lambda item: (item.needs_token, first.get(item.name, len(first))))
 
 
 def _hint(parameter: JsonObject) -> str:

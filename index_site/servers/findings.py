@@ -119,7 +119,7 @@ def grouped(
             list(rows_of(found if whole else found[:_MOST_IN_A_GROUP], component, evidence_ids)),
             len(found),
             titles.get(found[0].details.get("check", ""), "") if uses[found[0].id] > 1 else "",
-            _is_unconfirmed(found[0], scorecard),
+            is_unconfirmed(found[0], scorecard.method),
         )
         for found in ordered
     ]
@@ -140,8 +140,8 @@ def signal_rows(snapshot: Snapshot) -> list[FindingRow]:
     ]
 
 
-def _is_unconfirmed(finding: Finding, scorecard: Scorecard) -> bool:
-    is_check = scorecard.method == "posture" and "check" in finding.details
+def is_unconfirmed(finding: Finding, method: str) -> bool:
+    is_check = method == "posture" and "check" in finding.details
     return finding.severity is Severity.INFO and (is_check or "gain_is_upper_bound" in finding.details)
 
 

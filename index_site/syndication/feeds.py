@@ -105,6 +105,8 @@ def _moves(components: Sequence[Component]) -> Iterator[Entry]:
             move = after if row.cause == Assessment.Cause.FIRST else f"from {before} to {after}"
             subject = f"{labels[row.component_id]} {row.version}".strip()
             summary = f"{row.get_cause_display()}. Edition {row.edition}."
+            if row.score is not None and not row.band:
+                summary += " What we could not confirm earns no points, and may not be missing."
             title = f"{row.method.title()} of {subject}: {move}"
             yield Entry("assessment", row.pk, title, summary, row.get_absolute_url(), row.as_of)
 

@@ -22,6 +22,7 @@ from index_site.api.shapes.common import (
     told,
 )
 from index_site.assessments import models
+from index_site.servers.findings import is_unconfirmed
 from scoring import scorecard
 from scoring.editions import find_edition
 from scoring.findings import title_of
@@ -45,7 +46,10 @@ class Result(Shape, frozen=True, kw_only=True):
     catch_all: Annotated[bool | None, told("Exposure only. Null is unknown, never no.")]
     partial: Annotated[bool | None, told("Exposure and Grade only: no complete tool list was read.")]
     tool_list_source: Annotated[str | None, told("Exposure only: how we came by the list that was scored.")]
-    finding_severities: Annotated[dict[str, Severity], told("The worst severity of each finding id.")]
+    finding_severities: Annotated[
+        dict[str, Severity],
+        told("The worst of each finding id. `info` often marks what we could not confirm."),
+    ]
     evidence_at: Annotated[datetime | None, told("When its newest observation was last made.")]
     confirmed_at: Annotated[datetime, told("When the same result was last computed.")]
 
@@ -64,6 +68,7 @@ class Finding(Shape, frozen=True, kw_only=True):
     identity: Annotated[str, told("Names this very finding, under every method and in disputes.")]
     title: str
     severity: Severity
+    unconfirmed: Annotated[bool, told("It names something that we could not confirm, not a failure.")]
     tool: str | None
     details: Annotated[dict[str, Any], told("Its keys depend on the id and the edition.")]
     gain: Annotated[float, told("Points of the method's score that a fix would gain.")]
@@ -206,6 +211,7 @@ def finding_of(
         identity=item.identity,
         title=title_of(item.id),
         severity=item.severity.value,
+        unconfirmed=is_unconfirmed(item, method or ""),
         tool=item.tool,
         details=redact_json(item.details),
         gain=item.gain,
