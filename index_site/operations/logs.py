@@ -9,7 +9,7 @@ from scoring.plain_text import visible
 from scoring.secrets import REDACTED, redact
 
 # Links that confirm an address or reset a password carry their key in the path.
-_ACCOUNT_KEY = re.compile(r"(/accounts/(?:confirm-email|password/reset/key)/)[^/\s]+")
+_ACCOUNT_KEY = re.compile(r"(/account/(?:confirm-email|password/reset/key)/)[^/\s]+")
 
 
 def scrubbed(text: str) -> str:

@@ -24,7 +24,7 @@ _CHANNEL = "pages_changed"
 _MOST_BYTES = 48 * MIB
 _RECONNECT_SECONDS = 5
 # The API is throttled for each request, and badges and feeds answer conditional ones.
-_NEVER_KEPT = re.compile(r"/(?:api|admin|accounts?|check|status|healthz|metrics)(?:/|$)")
+_NEVER_KEPT = re.compile(r"/(?:api|admin|account|check|status|healthz|metrics)(?:/|$)")
 
 
 def pages_changed() -> None:

@@ -30,7 +30,7 @@ def test_an_installed_copy_collects_and_serves(installed, tmp_path, registry, sa
     with up(tmp_path, command=installed, **settings) as index:
         index.wait_for_page("/servers/clock/", "get_time")
         assert ".masthead" in index.page("/static/css/site.css")
-        for path in ("/", "/methodology/exposure/", "/guides/", "/api/v1/schema/", "/accounts/login/"):
+        for path in ("/", "/methodology/exposure/", "/guides/", "/api/v1/schema/", "/account/login/"):
             assert index.page(path)
 
 

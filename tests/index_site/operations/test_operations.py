@@ -36,7 +36,7 @@ def test_status_tells_fresh_from_stale_from_never(client):
 
 def test_log_lines_are_json_without_secrets():
     secrets = ("hunter2hunter2", "Zk93hsQ1xB7mPq4LwV8tYr2c", "Mg:1vY-key")
-    message = f"postgres://index:{secrets[0]}@db/x\nBearer {secrets[1]} /accounts/confirm-email/{secrets[2]}/"
+    message = f"postgres://index:{secrets[0]}@db/x\nBearer {secrets[1]} /account/confirm-email/{secrets[2]}/"
     try:
         raise ValueError(message)
     except ValueError as error:
