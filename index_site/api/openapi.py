@@ -30,7 +30,7 @@ class StructSchema(OpenApiSerializerExtension):
         own = schemas.pop(self._struct.__name__)
         for name, schema in schemas.items():
             auto_schema.registry.register_on_missing(_component(name, schema))
-        return own
+        return dict(own)
 
     @property
     def _struct(self) -> Any:

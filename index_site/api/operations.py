@@ -48,7 +48,7 @@ class Operation:
         return f"{path}?{query}" if query else path
 
     def shapes(self) -> list[tuple[str, JsonObject, list[tuple[str, str, str]]]]:
-        """Each shape that it takes or gives: its name, its schema, and each field's name, type and meaning."""
+        """Each shape that it takes or gives: its name and schema, and each field's name, type and meaning."""
         schemas = document()["components"]["schemas"]
         successes = [reply for status, reply in self.described["responses"].items() if status.startswith("2")]
         names = list(dict.fromkeys(_references([self.described.get("requestBody"), successes])))

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from types import GenericAlias
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -68,8 +69,9 @@ def page_reply(request: Request, results: Sequence[Shape], place: Sequence[objec
 
 
 def read_cursor(cursor: str, *types: Any) -> list[Any]:
+    expected: Any = GenericAlias(tuple, types)
     try:
-        place = msgspec.json.decode(base64.urlsafe_b64decode(cursor + "=="), type=tuple[types])  # type: ignore[valid-type]
+        place = msgspec.json.decode(base64.urlsafe_b64decode(cursor + "=="), type=expected)
         return [value.astimezone(UTC) if isinstance(value, datetime) else value for value in place]
     except (ValueError, OverflowError, msgspec.MsgspecError):
         raise serializers.ValidationError({"cursor": "It is not one from this list's `next`."}) from None

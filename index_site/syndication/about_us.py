@@ -50,7 +50,7 @@ def scanner_page(request: HttpRequest) -> HttpResponse:
 
     context = {
         "page_title": "Our scanner",
-        "page_description": "What the MCP Index scanner sends, how often, and how to reply to it or block it.",
+        "page_description": "What our scanner sends, how often, and how to reply to it or block it.",
         "user_agent": EgressPolicy.from_environment().user_agent,
         "domain_pace": pace_of("domain"),
         "address_pace": pace_of("address"),

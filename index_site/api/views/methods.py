@@ -108,8 +108,14 @@ class OneGuide(ReadView):
             Step(text=step.text, snippets=[Snippet(**asdict(snippet)) for snippet in step.snippets])
             for step in guide.steps
         ]
-        prose = {"what_we_saw": guide.saw, "why_it_matters": guide.why, "how_to_confirm": guide.confirm}
-        return Response(GuideDetail(**asdict(_guide(id)), **prose, steps=steps))
+        detail = GuideDetail(
+            **asdict(_guide(id)),
+            what_we_saw=guide.saw,
+            why_it_matters=guide.why,
+            steps=steps,
+            how_to_confirm=guide.confirm,
+        )
+        return Response(detail)
 
 
 def _edition(entry: Entry) -> Edition:
