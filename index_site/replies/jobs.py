@@ -27,7 +27,8 @@ def recheck_claim(run: Run) -> None:
             return
     at, component = timezone.now(), claim.component
     check = run.wait(check_proof(network.site_egress(), claim.proof, component.identifier, claim.token, at))
-    if check.result is Result.UNANSWERED and network.silence_is_ours(lane_of(component), at):
+    is_silent = claim.is_verified and check.result is Result.UNANSWERED
+    if is_silent and network.silence_is_ours(lane_of(component), at):
         check = replace(check, result=Result.NOT_CHECKED)
     is_settled = claim.is_verified or check.result is Result.FOUND
     keeps_trying = not is_settled and at - claim.created_at < PENDING_FOR
@@ -38,7 +39,7 @@ def recheck_claim(run: Run) -> None:
 @job_kind("token_probe", Queue.NETWORK, every=DAY)
 @sensitive_variables()
 def token_probe(run: Run) -> None:
-    tokens = OwnerToken.objects.filter(component=run.key, component__listed=True).exclude(sealed="")
+    tokens = OwnerToken.objects.filter(component=int(run.key), component__listed=True).exclude(sealed="")
     kept = tokens.filter(claim__status=Claim.Status.VERIFIED).select_related("component").first()
     if kept is None:
         with run.finishing(repeat=False):

@@ -32,6 +32,7 @@ from scoring.scorecard import Scorecard
 
 MARK = "[redacted]"
 SHORTEST = 6
+_RECEIPT_TIME = "collected_at"  # it must stay a time, even when the text is a date
 _EVIDENCE_TEXT = ("reason", "source", "receipt")
 
 
@@ -176,5 +177,10 @@ def _without(value: Any, text: str, *, keys: bool = True) -> Any:
     if isinstance(value, list):
         return [_without(item, text, keys=keys) for item in value]
     if isinstance(value, dict):
-        return {_without(k, text) if keys else k: _without(v, text, keys=keys) for k, v in value.items()}
+        if keys:
+            return {_without(name, text): _without(item, text) for name, item in value.items()}
+        return {
+            name: item if name == _RECEIPT_TIME else _without(item, text, keys=False)
+            for name, item in value.items()
+        }
     return value

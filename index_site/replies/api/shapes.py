@@ -110,7 +110,7 @@ class ToolListPreview(Shape):
     exposure = serializers.IntegerField(source="scorecard.score")
     band = serializers.CharField(source="scorecard.band")
     edition = serializers.CharField(source="scorecard.edition")
-    partial = serializers.BooleanField(source="scorecard.facts.partial")
+    at_least = serializers.BooleanField(source="scorecard.facts.partial", help_text="The list is partial.")
     tools = serializers.ListField(source="scorecard.facts.tools", child=serializers.DictField())
     compared_with = serializers.CharField(help_text="observed, submitted, or empty when we hold no list.")
     changes = PreviewedChange(many=True)

@@ -1,9 +1,10 @@
 """What the three kinds of request share: being filed once, and being closed once."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import Manager
 from django.utils import timezone
 
 from index_site.replies.allowances import spend
@@ -16,13 +17,14 @@ C = TypeVar("C", bound=Case)
 
 def file_once(model: type[C], fingerprint: str, allowance: tuple[str, object], **fields: Any) -> C:
     """The open request with this fingerprint, made now if there is none."""
-    waiting = model._default_manager.filter(fingerprint=fingerprint, status=Case.Status.OPEN)
+    rows = cast("Manager[C]", model._default_manager)
+    waiting = rows.filter(fingerprint=fingerprint, status=Case.Status.OPEN)
     if found := waiting.first():
         return found
     spend(*allowance)
     try:
         with transaction.atomic():
-            return model._default_manager.create(fingerprint=fingerprint, **fields)
+            return rows.create(fingerprint=fingerprint, **fields)
     except IntegrityError:
         return waiting.get()
 

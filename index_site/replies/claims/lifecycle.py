@@ -99,7 +99,8 @@ def announce(component: Component) -> None:
 
 
 def _retire_contributions(component: Component, claim: Claim) -> None:
-    retire(component, Attribution, keep_keys=("namespace", "page", "catalogue"))
+    attributions = component.current_evidence.filter(evidence__check_id=Attribution.check_id())
+    attributions.filter(evidence__key=ATTRIBUTION_KEY).delete()
     for other in verified_claims(component.pk):
         # A co-maintainer's own proof then restores the attribution.
         schedule("recheck_claim", other.pk, priority=Priority.CLAIMED)

@@ -2,7 +2,6 @@ import json
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.utils import timezone
 
 from index_site.assessments.models import SUBMITTED
 from index_site.catalogue.models import Component
@@ -117,8 +116,7 @@ def test_a_correction_lasts_as_long_as_the_definition(claim, staff, component, s
 
 
 @pytest.mark.parametrize("group", ["Findings", "Evidence records"])
-def test_findings_and_evidence_can_be_corrected(group, owner, staff):
-    component = stored(dossiers.absent(dossiers.hosted(), dossiers.discovery.Hsts), at=timezone.now())
+def test_findings_and_evidence_can_be_corrected(group, owner, staff, component):
     listed = all_targets(component)[group]
     assert all(find_target(component, item.kind, item.key).concerns for item in listed)
     target = next(item for item in listed if "hsts" in str(find_target(component, item.kind, item.key)))

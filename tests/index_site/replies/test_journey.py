@@ -53,7 +53,8 @@ def test_from_sign_up_to_a_published_correction(live_server, component, server, 
 
         press("Submit a list", "link")
         page.get_by_label("Or upload it").set_input_files(upload)
-        assert "1 change from the list that we observed" in press("Preview")
+        preview = press("Preview")
+        assert "1 change from the list that we observed" in preview, preview
         assert "labelled as submitted" in press("Publish this list")
 
         press("Dispute", "link")

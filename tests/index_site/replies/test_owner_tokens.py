@@ -3,6 +3,7 @@ import logging
 import pytest
 from django.apps import apps
 from django.core.management import call_command
+from django.utils import timezone
 
 from index_site.assessments.assess import assess
 from index_site.evidence.models import Blob
@@ -46,7 +47,7 @@ def daily_probe(claim):
 def test_the_oauth_worked_case_rises_with_a_token(claim):
     # A loopback address has no DNS zone and no port 80, so these two are given.
     facts = (discovery.Dnssec("notes.example"), discovery.HttpsEnforced("upgraded"))
-    now = dossiers.datetime.now(dossiers.UTC)
+    now = timezone.now()
     store(
         claim.component, [dossiers.seen(fact, subject=claim.component.identifier, at=now) for fact in facts]
     )

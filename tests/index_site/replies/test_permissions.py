@@ -106,9 +106,7 @@ def names(claim, component, owner):
     submit(owner, component, read_tool_list(json.dumps([tool("get_row")])))
     assert component.standings.filter(track=SUBMITTED).exists()
     create_api_token(owner, "old")
-    case = open_dispute(
-        owner, component, target="tool", key="archive_cell", text="No.", action_class="write"
-    )
+    case = open_dispute(owner, component, target="tool", key="archive_cell", text="No.", action_class="write")
     return {
         "id": component.pk,
         "page": component.server.get_absolute_url(),

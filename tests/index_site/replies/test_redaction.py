@@ -1,5 +1,6 @@
 import pytest
 from django.apps import apps
+from django.utils import timezone
 
 from index_site.assessments.bundles import bundle_of
 from index_site.evidence.models import Blob, Change
@@ -57,6 +58,13 @@ def test_later_scans_do_not_bring_it_back(leaked, staff, server, scan):
     scan(leaked)
     assert not is_stored(LEAK) and Change.objects.latest("pk").count == 1
     assert Redaction.objects.get().evidence.count() == 2
+
+
+def test_a_date_leaves_receipts_readable(claim, component, staff):
+    today = f"{timezone.now():%Y-%m-%d}"
+    post_reply(claim, f"Born on {today}.")
+    reach = take_out(staff, component, today)
+    assert (reach.other_rows, reach.evidence) == (1, set())
 
 
 @pytest.mark.parametrize("text", ["mcp.definitions", "entries", "short", "nowhere at all"])
