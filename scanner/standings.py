@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
+from scanner.advisories.check import check_advisories
 from scanner.egress import Client, Egress, EgressError
 from scanner.one_off import Progress, scan_endpoint, scan_package
 from scanner.packages.identity import PackageRef
@@ -60,20 +61,30 @@ async def scan_subject(egress: Egress, subject: Subject, at: datetime, progress:
         dossier = await scan_package(egress, PackageRef.from_purl(subject.id), at, progress=progress)
     sighting = dossier.record(Probe) if subject.is_endpoint else dossier.record(Release)
     if sighting is None or sighting.found is None:
-        return unknown_standing(subject.id, why_unknown(sighting))
+        unknown = unknown_standing(subject.id, why_unknown(sighting))
+        return await _with_advisories(egress, unknown, at) if subject.pinned else unknown
     cards = {name: methods.assess(dossier, current_edition(name), at) for name in methods.METHODS}
     findings = [finding for card in cards.values() for finding in card.findings]
     grave = {item.id for item in findings if item.severity is Severity.CRITICAL}
     stops = (Stop(name, title_of(name)) for name in sorted(grave | {item.id for item in signals_in(dossier)}))
     return Standing(
         subject=subject.id,
-        results=results_of(dossier, cards, stops),
+        results=results_of(dossier, cards, at, stops),
         advisories=advisories_in(dossier.record(Advisories), dossier, at),
     )
+
+
+async def _with_advisories(egress: Egress, standing: Standing, at: datetime) -> Standing:
+    """A release that its registry has removed is still looked up: that is what happens to malware."""
+    ref = PackageRef.from_purl(standing.subject)
+    async with egress.client() as client:
+        search = await check_advisories(client, Release(ref.ecosystem, ref.name, ref.version), None, {}, at)
+    answer = advisories_in(search, Dossier(ref.identifier, Cohort.PACKAGES), at)
+    return msgspec.structs.replace(standing, advisories=answer)
 
 
 async def look_behind_login(egress: Egress, url: str, headers: Mapping[str, str], at: datetime) -> Results:
     """Only the tools. `headers` go to this endpoint alone."""
     records = await probe_endpoint(egress, url, at, headers=headers, discover=False)
     dossier = Dossier(url, Cohort.HOSTED).with_records(*records)
-    return results_of(dossier, {"exposure": methods.assess(dossier, current_edition("exposure"), at)})
+    return results_of(dossier, {"exposure": methods.assess(dossier, current_edition("exposure"), at)}, at)

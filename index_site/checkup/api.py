@@ -17,7 +17,7 @@ class StandingQuery(serializers.Serializer[Any]):
     )
 
 
-def _schema() -> Any:
+def standing_schema() -> Any:
     """With its parts written in place, since their short names belong to other shapes of the API."""
     (root,), parts = msgspec.json.schema_components([Standing], ref_template="{name}")
 
@@ -31,7 +31,12 @@ def _schema() -> Any:
 
 
 class StandingView(ReadView):
-    @reads("get_standing", "What the index knows of one exact package or endpoint.", _schema(), StandingQuery)
+    @reads(
+        "get_standing",
+        "What the index knows of one exact package or endpoint.",
+        standing_schema(),
+        StandingQuery,
+    )
     def get(self, request: Request) -> Response:
         """A subject that is not listed is no error: its `unknown` says so."""
         from index_site.checkup.standing import standing_of

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from index_site.checkup.standing import standing_of
-from scanner.client_config import ConfigError, NotAConfiguration, read_configuration, redact_text
+from scanner.client_config import ConfigError, read_configuration_or_tools, redact_text
 from scoring import limits
 from scoring.audit.configuration import Configuration
 from scoring.audit.report import audit, reach_lines
@@ -20,7 +20,6 @@ from scoring.exposure.rules import DANGER
 from scoring.findings import title_of
 from scoring.secrets import redact_json
 from scoring.text_signals import scan_definitions
-from scoring.tool_list import ToolListError, read_tool_list
 from scoring.tool_list.decoding import decode_text
 
 _LONGEST_KEPT = 256 * limits.KIB
@@ -31,16 +30,11 @@ def examine(data: bytes | str) -> dict[str, Any]:
     if not data.strip():
         return {"problem": "Paste a configuration or a tool list, or choose a file."}
     try:
-        return _of_configuration(read_configuration(data))
-    except NotAConfiguration:
-        try:
-            return _of_tool_list(read_tool_list(data))
-        except ToolListError as error:
-            problem = f"This is neither a client configuration nor a tool list: {error}."
+        read = read_configuration_or_tools(data)
+        return _of_configuration(read) if isinstance(read, Configuration) else _of_tool_list(read)
     except ConfigError as error:
-        problem = f"This configuration cannot be read: {error}."
-    text = kept_text(data)
-    return {"problem": redact_text(problem), "text": text, "too_long_to_keep": not text}
+        text = kept_text(data)
+        return {"problem": f"We cannot check this: {error}.", "text": text, "too_long_to_keep": not text}
 
 
 def kept_text(data: bytes | str) -> str:

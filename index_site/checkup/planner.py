@@ -9,12 +9,12 @@ from typing import Any
 from urllib.parse import parse_qs, urlencode
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from index_site.assessments.headlines import headline_of
-from index_site.catalogue.models import FormerSlug, Server
+from index_site.catalogue.addresses import server_at
 from scoring.canonical import digest
 from scoring.editions import Edition, find_edition
 from scoring.exposure.facts import ToolFacts, facts_of
@@ -29,10 +29,9 @@ _LONGEST_FORM = 100_000
 @csrf_exempt  # a POST only redirects to the address of its choice
 @require_http_methods(["GET", "HEAD", "POST"])
 def plan_page(request: HttpRequest, slug: str) -> HttpResponse:
-    server = Server.objects.filter(slug=slug).first()
-    if server is None:
-        moved = get_object_or_404(FormerSlug.objects.select_related("server"), slug=slug).server
-        return redirect(f"{moved.get_absolute_url()}plan/?{request.GET.urlencode()}", permanent=True)
+    server = server_at(slug)
+    if server.slug != slug:
+        return redirect(f"{server.get_absolute_url()}plan/?{request.GET.urlencode()}", permanent=True)
     parts, asked = headline_of(server.pk).parts, request.GET.get("component")
     part = next((part for part in parts if str(part.component.pk) == asked), next(iter(parts), None))
     if part and part.borrowed:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.conf import settings
 from django.utils import timezone
+from msgspec.structs import replace
 
 from index_site.advisories import mirror
 from index_site.advisories.state import Mode, load_state
@@ -23,9 +24,11 @@ from scoring.evidence.dossier import Cohort, Dossier
 from scoring.evidence.endpoint import Probe
 from scoring.evidence.package import Release
 from scoring.evidence.record import Evidence, Observer, Reason
-from scoring.evidence.supply_chain import Advisories
+from scoring.evidence.supply_chain import Advisories, AdvisoryMatch
 
 _NOT_LISTED = "This index does not list it."
+_NOT_OBSERVED = "This index lists it, and has not observed it."
+_EXTREME_VERSIONS = ("0.0.0", "999999.0.0")
 _NO_COPY = Reason("advisory_source_unavailable", "This index has no advisory data for that release.")
 
 
@@ -70,10 +73,10 @@ def _results(snapshot: Snapshot) -> tuple[Results | None, str]:
     component, dossier = snapshot.component, snapshot.dossier
     sighting = dossier.record(Probe) if component.is_endpoint else dossier.record(Release)
     if not snapshot.scorecards or sighting is None or not sighting.known:
-        return None, f"This index lists it, and has not observed it. {why_unknown(sighting, '')}".strip()
+        return None, f"{_NOT_OBSERVED} {why_unknown(sighting, '')}".strip()
     found = (*server_stops(component.server), *component_stops(snapshot))
     stops = {stop.title: Stop(stop.code, stop.title, stop.detail) for stop in found}
-    return results_of(dossier, snapshot.scorecards, stops.values()), ""
+    return results_of(dossier, snapshot.scorecards, snapshot.at, stops.values()), ""
 
 
 def _why_another_release(ref: PackageRef, results: Results, dossier: Dossier) -> str:
@@ -87,10 +90,12 @@ def _why_another_release(ref: PackageRef, results: Results, dossier: Dossier) ->
 
 def _of_release(ref: PackageRef | None, dossier: Dossier | None, now: datetime) -> AdvisoryAnswer:
     """Matches our copy of OSV against a release that we have not assessed, so without its dependencies."""
-    if ref is None or not ref.version:
-        empty = Dossier("", Cohort.HOSTED)
-        incidents = advisories_in(None, dossier or empty, now).open
-        return AdvisoryAnswer(open=incidents, unknown="This index cannot tell what runs there now.")
+    if ref is None:
+        incidents = advisories_in(None, dossier, now).open if dossier else ()
+        return AdvisoryAnswer(open=incidents, unknown=_NOT_OBSERVED if dossier else _NOT_LISTED)
+    if not ref.version:
+        unknown = "This index does not know which release you get." if dossier else _NOT_LISTED
+        return AdvisoryAnswer(open=_malware_at_every_version(ref, dossier, now), unknown=unknown)
     release, observer = Release(ref.ecosystem, ref.name, ref.version), Observer(ref.purl, now)
     checkpoint = _checkpoint(ref, dossier)
     search: Evidence[Advisories] = observer.could_not_check(Advisories, _NO_COPY)
@@ -99,6 +104,14 @@ def _of_release(ref: PackageRef | None, dossier: Dossier | None, now: datetime) 
         search = match_release(observer, release, None, records, {}, [checkpoint])
     corrections = dossier.corrections if dossier else ()
     return advisories_in(search, Dossier(ref.identifier, Cohort.PACKAGES, (), corrections), now)
+
+
+def _malware_at_every_version(
+    ref: PackageRef, dossier: Dossier | None, now: datetime
+) -> tuple[AdvisoryMatch, ...]:
+    lowest, highest = (_of_release(ref.at(version), dossier, now).open for version in _EXTREME_VERSIONS)
+    throughout = {match.id for match in lowest if match.malware}
+    return tuple(replace(match, version="(every version)") for match in highest if match.id in throughout)
 
 
 def _checkpoint(ref: PackageRef, dossier: Dossier | None) -> Checkpoint | None:

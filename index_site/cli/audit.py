@@ -61,7 +61,7 @@ def _report(result: Audit) -> Iterator[str]:
 def _server(server: Server) -> Iterator[str]:
     entry = server.entry
     for subject in entry.subjects:
-        yield subject.id + ("" if subject.role is Role.SERVER else f" ({subject.role})")
+        yield subject.label + ("" if subject.role is Role.SERVER else f" ({subject.role})")
         if not entry.disabled:
             yield from (f"  {line}" for line in _standing(server.standing(subject)))
     if entry.unresolved:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from index_site.cli import targets
 from index_site.cli.console import BadInput, progress
 from index_site.cli.sources import Sources
@@ -81,17 +83,12 @@ def _better(scanned: Standing, indexed: Standing | None) -> Standing:
     """A scan fills gaps, and never wipes out what the index knew."""
     if indexed is None:
         return scanned
+    is_fuller = indexed.advisories.open or not indexed.advisories.unknown
+    advisories = indexed.advisories if scanned.advisories.unknown and is_fuller else scanned.advisories
     has_more = scanned.results and (indexed.results is None or scanned.results.tool_list)
     if not has_more:
-        return indexed if indexed.component or not indexed.advisories.unknown else scanned
-    known = indexed.advisories if scanned.advisories.unknown else scanned.advisories
-    return Standing(
-        subject=scanned.subject,
-        component=indexed.component,
-        page=indexed.page,
-        results=scanned.results,
-        advisories=known if known.open or not known.unknown else scanned.advisories,
-    )
+        return replace(indexed if indexed.component else scanned, advisories=advisories)
+    return replace(scanned, component=indexed.component, page=indexed.page, advisories=advisories)
 
 
 async def _from_scans(sources: Sources, subjects: Iterable[Subject], at: datetime) -> list[Standing]:

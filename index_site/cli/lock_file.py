@@ -38,7 +38,8 @@ def withhold_tokens(sources: Sources, lock: Lock) -> None:
     for entry in sources.configuration.entries:
         approved = lock.servers.get(entry.key)
         is_approved = approved and entry.server and entry.server.identifier in approved.subjects
-        if not is_approved and sources.headers.pop(entry.key, None):
+        if entry.key in sources.headers and not is_approved:
+            del sources.headers[entry.key]
             progress(f"Your token was not sent to {entry.key}: the lock does not approve its address.")
 
 

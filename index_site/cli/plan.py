@@ -9,7 +9,7 @@ import msgspec
 
 from index_site.cli.console import BadInput, Exit, progress, say, say_json
 from index_site.cli.gathering import gather
-from index_site.cli.sources import SOURCE_HELP, add_source_options, from_any_source, is_target
+from index_site.cli.sources import SOURCE_HELP, TOOL_LIST, add_source_options, from_any_source, is_target
 from scoring.audit.configuration import Configuration
 from scoring.audit.servers import Server
 from scoring.editions import current_edition
@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _chosen_server(arguments: argparse.Namespace) -> tuple[Server, str]:
     sources = from_any_source(arguments)
     entries, label = sources.configuration.entries, arguments.server or "server"
-    if not is_target(arguments.source) and sources.configuration.format != "tool list":
+    if not is_target(arguments.source) and sources.configuration.format != TOOL_LIST:
         named = tuple(entry for entry in entries if arguments.server in (None, entry.key))
         if len(named) != 1:
             raise BadInput(

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from index_site.cli import targets
 from index_site.cli.console import BadInput, read_input
-from scanner.client_config import ConfigError, NotAConfiguration, read_configuration
+from scanner.client_config import ConfigError, read_configuration, read_configuration_or_tools
 from scanner.client_config.entries import read_entry
 from scanner.packages.identity import ECOSYSTEMS, parse_target
 from scoring import limits
@@ -19,6 +19,7 @@ from scoring.endpoint_url import endpoint_identifier
 from scoring.tool_list import ToolListError, read_tool_list
 
 SOURCE_HELP = "a client configuration, a saved tool list, or a target such as a URL or npm:NAME@VERSION"
+TOOL_LIST = "tool list"
 _SAVED_LIST_NAME = "server"
 
 
@@ -69,16 +70,15 @@ def from_any_source(arguments: argparse.Namespace) -> Sources:
         )
         sources.scan = sources.scan or not (sources.index or sources.saved)
         return sources
-    data, shown = read_input(arguments.source, limits.UPLOAD_BYTES), file_name(arguments.source)
     try:
-        configuration = read_configuration(data)
-    except NotAConfiguration:
-        entry = Entry(name=arguments.name or _SAVED_LIST_NAME)
-        sources = _with_options(Configuration("tool list", (entry,)), arguments)
-        sources.saved[entry.key] = _tools_in(data, f"{shown} is no client configuration, and no tool list")
-        return sources
+        configuration = read_configuration_or_tools(read_input(arguments.source, limits.UPLOAD_BYTES))
     except ConfigError as error:
-        raise BadInput(f"{shown}: {error}") from None
+        raise BadInput(f"{file_name(arguments.source)}: {error}") from None
+    if not isinstance(configuration, Configuration):
+        entry = Entry(name=arguments.name or _SAVED_LIST_NAME)
+        sources = _with_options(Configuration(TOOL_LIST, (entry,)), arguments)
+        sources.saved[entry.key] = saved_list(configuration)
+        return sources
     if arguments.name:
         raise BadInput("--name is for a target or a saved list; a configuration names its own servers")
     return _with_options(configuration, arguments)

@@ -20,6 +20,7 @@ FAMILIES = {
     "exposure": "What the tools could do",
     "posture": "Safeguards",
     "trust": "Build quality and upkeep",
+    "audit": "Your own client's configuration",
 }
 
 

@@ -10,7 +10,9 @@ from scanner.client_config.documents import ConfigError, NotAConfiguration, pars
 from scanner.client_config.entries import read_entry, strings_in
 from scanner.client_config.redaction import redact_text
 from scoring.audit.configuration import Configuration, Entry
+from scoring.evidence.surface import Catalogue
 from scoring.plain_text import clip
+from scoring.tool_list import ToolListError, read_tool_list
 
 MOST_ENTRIES = 300
 _LONGEST_NAME = 200
@@ -61,6 +63,20 @@ def read_configuration(data: bytes | str) -> Configuration:
                 entry = replace(entry, name=f"{entry.name} (again)")
             entries[entry.key] = entry
     return Configuration(", ".join(dict.fromkeys(item.format for item in sections)), tuple(entries.values()))
+
+
+def read_configuration_or_tools(data: bytes | str) -> Configuration | Catalogue:
+    """When it is neither, the error is that of the one that it was meant as."""
+    try:
+        return read_configuration(data)
+    except ConfigError as error:
+        problem = error
+    try:
+        return read_tool_list(data)
+    except ToolListError as error:
+        if isinstance(problem, NotAConfiguration):
+            raise ConfigError(redact_text(f"no client configuration, and no tool list: {error}")) from None
+    raise problem
 
 
 def _sections(document: dict[str, Any]) -> Iterator[_Section]:

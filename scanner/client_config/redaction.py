@@ -17,7 +17,9 @@ _SECRET_NAME = re.compile(
 _HARMLESS_NAME = re.compile(
     r"(?:^|_)(?:public|publishable|project|space|sort|primary|max|use|no|has|is)_|_tokens$"
 )
-_HOLDS_NAMES = ("env_vars", "env_http_headers", "bearer_token_env_var")
+_HOLDS_NAMES = re.compile(
+    r"env_vars|env_http_headers|bearer_token_env_var|autoApprove|alwaysAllow|\w*[tT]ools"
+)
 _REFERENCE = re.compile(
     r"\$\{[^{}]*+\}|\$\([^()]*+\)|\$(?:env:)?[A-Z_][A-Z0-9_]*+\b|%\w++%|\{[^{}\"]*+\}|<[^<>]*+>"
 )
@@ -31,13 +33,13 @@ _NO_SECRET = re.compile(
 )
 _VALUE = r"""(?:(?:Bearer|Basic|Token) ++)?+(?:\$\{[^{}\n]*+\}|[^\s"'\\&])++"""
 _QUOTED = r"""(?P<quote>\\?["'“])(?P<quoted>(?:(?!(?P=quote))[^\n”])*+)"""
-_NAME = r"(?<![\w-])(?P<name>[\w-]{1,80}+)"
-# These look ahead, so that a value which is no secret is searched for names of its own.
-_ASSIGNED = re.compile(rf"""{_NAME}(?=\\?["'”]?[ \t]*+[:=]\s{{0,80}}+(?:{_QUOTED}|(?P<bare>{_VALUE})))""")
-_OPTION = re.compile(
-    rf"""(?<![\w-])--(?P<name>[\w-]{{1,80}}+)(?=(?:["']\s*+,?\s*+|[ \t]++)"""
-    rf"""(?:{_QUOTED}|(?!-)(?P<bare>{_VALUE})))"""
+_NAMED = re.compile(
+    r"""(?<![\w-])(?P<name>[\w-]{1,80}+)\\?["'”]?[ \t]*+[:=]\s*+"""
+    r"""|(?<![\w-])--(?P<option>[\w-]{1,80}+)(?:["']\s*+,?\s*+|[ \t]++)(?!["']?-)"""
 )
+_NAMED_VALUE = re.compile(rf"{_QUOTED}|(?P<bare>{_VALUE})")
+# A password that holds a slash, or whose URL was cut short.
+_ODD_PASSWORD = re.compile(r"""://[^\s/:@"'\[]*+:(?!\d*+(?:[/?#\s"'\\]|$)|\$\{)([^\s"'@]++)""")
 _URL = re.compile(
     r"""://(?P<user>[^\s/"']*@)?[^\s/?#"']*+(?P<path>[^\s?#"'\\]*+)(?P<query>[?#][^\s"'\\]*+)?"""
 )
@@ -51,7 +53,7 @@ _RUN = re.compile(r"[\w+=%~-]{16,}+", re.ASCII)
 _KEY_BLOCK = re.compile(r"(?<=PRIVATE KEY-----)(?:[\w+/=\s]|\\[rn])++")
 _AFTER_THESE = re.compile(r"keys?|tokens?|secrets?|api[-_]?key|auth|s|sk")
 _LONGEST_VALUE = 20_000
-_MOST_VALUES = 2000
+_MOST_VALUES = 300
 
 Span = tuple[int, int]
 
@@ -88,7 +90,7 @@ def _values(value: object, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, .
     """Each value, with its place and the name that it goes by."""
     if isinstance(value, dict):
         for key, item in value.items():
-            if key not in _HOLDS_NAMES:
+            if path or not _HOLDS_NAMES.fullmatch(key):
                 yield from _values(item, (*path, key))
     elif isinstance(value, list):
         for position, (before, item) in enumerate(pairwise(["", *value])):
@@ -118,13 +120,14 @@ def _value_span(match: re.Match[str]) -> Span:
 
 
 def _certain(text: str) -> Iterator[Span]:
-    for pattern in (_ASSIGNED, _OPTION):
-        covered = 0
-        for match in pattern.finditer(text):
-            start, end = _value_span(match)
-            if start >= covered and _names_a_secret(match["name"]) and _is_literal(text[start:end]):
-                covered = end
-                yield start, end
+    covered = 0
+    for named in _NAMED.finditer(text):
+        # Only a secret's value is read, so that no stretch of text is read twice.
+        is_wanted = named.end() >= covered and _names_a_secret(named["name"] or named["option"])
+        if is_wanted and (value := _NAMED_VALUE.match(text, named.end())):
+            start, covered = _value_span(value)
+            if _is_literal(text[start:covered]):
+                yield start, covered
     for url in _URL.finditer(text):
         user, _, password = (url["user"] or "").removesuffix("@").partition(":")
         if _is_literal(password) or _looks_random(user):
@@ -146,6 +149,7 @@ def _possible(text: str) -> Iterator[Span]:
             if end > start and not _REFERENCE.fullmatch(_SCHEME_WORD.sub("", text[start:end])):
                 yield start, end
     yield from (run.span() for run in _RUN.finditer(text) if _looks_random(run[0]))
+    yield from (password.span(1) for password in _ODD_PASSWORD.finditer(text))
     yield from (block.span() for block in _KEY_BLOCK.finditer(text))
 
 

@@ -54,7 +54,7 @@ _DEEPEST = 12
 
 def unwrap(command: str, arguments: Sequence[str], launch: Launch) -> None:
     """Adds what it finds to `launch`. Raises `Unresolved` when the server itself cannot be named."""
-    whole_line = " " in command.strip() and _program(command) not in _WRAPPERS
+    whole_line = " " in command.strip() and not _is_launcher_path(command)
     words = [*(_command_line(command) if whole_line else [command]), *arguments]
     for _ in range(_DEEPEST):
         while words and (assignment := _ASSIGNMENT.match(words[0])):
@@ -72,6 +72,14 @@ def unwrap(command: str, arguments: Sequence[str], launch: Launch) -> None:
 
 def _program(word: str) -> str:
     return re.sub(r"\.(?:cmd|exe|bat|ps1)$", "", re.split(r"[\\/]", word.strip().strip('"'))[-1].lower())
+
+
+def _is_launcher_path(text: str) -> bool:
+    """As under "Program Files", where a space does not end the program's name."""
+    first = text.split()[0]
+    return (
+        bool(re.search(r"[\\/]", first)) and _program(first) not in _WRAPPERS and _program(text) in _WRAPPERS
+    )
 
 
 def _command_line(line: str) -> Words:
@@ -105,7 +113,7 @@ def _shell(words: Words, launch: Launch) -> Words:
 
 def _windows_shell(words: Words, launch: Launch) -> Words:
     inner = _after(r"/[ck]|-c|-command", words)
-    if inner and _program(inner[0]) not in _WRAPPERS:
+    if inner and " " in inner[0].strip() and not _is_launcher_path(inner[0]):
         inner = _command_line(inner[0]) + inner[1:]
     return _last_command(inner)
 

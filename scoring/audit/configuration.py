@@ -1,6 +1,5 @@
 """A client configuration once it is read. It holds no argument and no value of a variable or header."""
 
-import re
 from enum import StrEnum
 
 import msgspec
@@ -24,6 +23,11 @@ class Subject(msgspec.Struct, frozen=True):
     floats: bool = False  # a range or a tag, which need not lead to the latest release
     private: bool = False  # its host does not look public
     withheld: str = ""  # why it must be neither looked up nor scanned
+
+    @property
+    def label(self) -> str:
+        """`id` as people spell it."""
+        return self.id.replace("pkg:npm/%40", "pkg:npm/@")
 
     @property
     def is_endpoint(self) -> bool:
@@ -78,7 +82,13 @@ class Configuration(msgspec.Struct, frozen=True):
 
 
 def _matches(pattern: str, name: str) -> bool:
-    # Atomic groups, so that a pattern of many stars cannot make the match backtrack.
-    first, *rest = map(re.escape, pattern.split("*"))
-    middle = "".join(f"(?>.*?{piece})" for piece in rest[:-1])
-    return bool(re.fullmatch(first + middle + (f".*{rest[-1]}" if rest else ""), name, re.DOTALL))
+    """Only * is special, which rules out `fnmatch`."""
+    first, *middle = pattern.split("*")
+    if not middle or not name.startswith(first):
+        return pattern == name
+    last, rest = middle.pop(), name.removeprefix(first)
+    for piece in filter(None, middle):
+        _, found, rest = rest.partition(piece)
+        if not found:
+            return False
+    return rest.endswith(last)

@@ -71,7 +71,7 @@ def _of_entry(server: Server) -> Iterator[Flag]:
     for part in entry.parts:
         if part.pinned is False:
             by = "digest" if part.id.startswith("pkg:oci/") else "version"
-            message = f"{part.id} is not pinned to one {'commit' if part.role is Role.GIT_SOURCE else by}."
+            message = f"{part.label} is not pinned to one {'commit' if part.role is Role.GIT_SOURCE else by}."
             yield Flag("audit.unpinned", Severity.MEDIUM, key, message, {"subject": part.id})
     for subject in entry.subjects:
         for match in server.standing(subject).advisories.open:

@@ -1,8 +1,10 @@
 """From a dossier and its scorecards to the parts of a standing."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
+
+from msgspec.structs import replace
 
 from scoring.advisory_findings import standing_matches
 from scoring.audit.standing import (
@@ -26,16 +28,25 @@ from scoring.evidence.supply_chain import Advisories, AdvisoryMatch, Provenance
 from scoring.evidence.surface import Catalogue, Definitions
 from scoring.exposure.engine import score_list
 from scoring.exposure.facts import Facts, facts_of
+from scoring.exposure.rules import rules_of
 from scoring.methods import METHODS
 from scoring.posture.facts import Unranked
 from scoring.scorecard import Scorecard
 
-_POSTURE_GAPS = (Unranked.NOT_OBSERVED, Unranked.INCOMPLETE, Unranked.TOO_LITTLE_KNOWN)
+_POSTURE_GAPS = (
+    Unranked.NOT_OBSERVED,
+    Unranked.INCOMPLETE,
+    Unranked.TOO_LITTLE_KNOWN,
+    Unranked.REQUIRED_UNKNOWN,
+    Unranked.NO_ADVISORY_SOURCE,
+)
 _FAILING_GRADES = ("D", "F")
 _HIGHEST_F = 39
 
 
-def results_of(dossier: Dossier, scorecards: Mapping[str, Scorecard], stops: Iterable[Stop] = ()) -> Results:
+def results_of(
+    dossier: Dossier, scorecards: Mapping[str, Scorecard], now: datetime, stops: Iterable[Stop] = ()
+) -> Results:
     release = dossier.record(Release)
     subject = release.subject if release else dossier.identifier
     exposure = scorecards.get("exposure")
@@ -45,6 +56,8 @@ def results_of(dossier: Dossier, scorecards: Mapping[str, Scorecard], stops: Ite
     if listed and listed.found and version_of(listed.subject) in (None, version_of(subject)):
         instructions = None if listed.how is How.SUBMITTED else listed.found.instructions
         tool_list, why_no_tools = _tool_list(listed.found.tools, facts, listed.how, instructions), ""
+        fresh_for = timedelta(days=rules_of(current_edition("exposure")).fresh_days)
+        tool_list = replace(tool_list, stale=not release and now - listed.last_seen > fresh_for)
     elif listed:
         why_no_tools = "The tools of this release have not been read yet."
     # A release's tools cannot change, so only an endpoint's list has an age.

@@ -56,6 +56,7 @@ class ToolList(msgspec.Struct, frozen=True, kw_only=True):
     tools: tuple[Tool, ...]
     source: str
     partial: bool = False
+    stale: bool = False
     instructions: str | None = None  # None when the source cannot show them
 
     @property
@@ -63,6 +64,8 @@ class ToolList(msgspec.Struct, frozen=True, kw_only=True):
         """Why the server may serve tools that are not here, or nothing."""
         if self.partial:
             return "Part of its tool list is missing."
+        if self.stale:
+            return "Its tool list has not been confirmed lately."
         return "Its maintainer submitted the list; nobody observed it." if self.source == "submitted" else ""
 
 
