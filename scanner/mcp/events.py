@@ -23,6 +23,8 @@ class EventParser:
         self._after_cr = self._overlong = False
 
     def feed(self, chunk: bytes) -> Iterator[Event]:
+        if not chunk:
+            return
         if self._after_cr:
             chunk = chunk.removeprefix(b"\n")
         self._after_cr = chunk.endswith(b"\r")
@@ -54,7 +56,7 @@ class EventParser:
             self._data += value + b"\n"
         elif name == b"event":
             self._name = value[:64].decode("ascii", "replace").strip()
-        elif name == b"id":
+        elif name == b"id" and b"\x00" not in value:
             self.last_id = value[:1024].decode("ascii", "replace")
         elif name == b"retry" and value.isdigit() and len(value) < 10:
             self.retry_seconds = int(value) / 1000

@@ -71,3 +71,15 @@ def test_an_oversized_event_loses_only_itself():
     parser = EventParser()
     chunks = [b"data: ", *[b"a" * limits.MIB] * 9, b"\n", b"data: more\n\ndata: next\n\n"]
     assert [event.data for chunk in chunks for event in parser.feed(chunk)] == [None, b"next"]
+
+
+def test_an_id_with_a_nul_is_ignored():
+    parser = EventParser()
+    list(parser.feed(b"id: 1\nid: 2\x00\n"))
+    assert parser.last_id == "1"
+
+
+def test_an_empty_chunk_inside_a_line_end_does_not_end_the_event():
+    parser = EventParser()
+    chunks = (b"data: a\r", b"", b"\ndata: b\r\n\r\n")
+    assert [event.data for chunk in chunks for event in parser.feed(chunk)] == [b"a\nb"]
