@@ -55,6 +55,8 @@ def was_cut(value: object) -> bool:
     while pending:
         item = pending.pop()
         if isinstance(item, dict):
+            if _CUT in item:  # brackets where a key belongs
+                return True
             pending.extend(item.values())
         elif isinstance(item, list):
             pending.extend(item)

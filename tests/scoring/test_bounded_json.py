@@ -54,3 +54,7 @@ def test_too_many_values():
 def test_broken_json_names_the_place(text):
     with pytest.raises(JsonError, match=r"line \d+, column \d+"):
         parse(text)
+
+
+def test_a_cut_in_the_place_of_a_key_is_found():
+    assert was_cut(parse("[" * 63 + "{[]: 1}" + "]" * 63))
