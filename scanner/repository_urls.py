@@ -43,7 +43,7 @@ def same_repository(one: str, other: str) -> bool:
 
 
 def _as_url(text: str) -> str:
-    text = text.removeprefix("git+")
+    text = text.removeprefix("git+").partition("#")[0]
     # "git@host:owner/name", with or without a scheme in front, has a colon where a URL has a slash.
     if match := re.fullmatch(r"(?:\w+://)?[\w.-]+@([\w.-]+):(?!\d+/)(.+)", text):
         return f"ssh://{match[1]}/{match[2]}"

@@ -1,6 +1,5 @@
 """What the npm and PyPI readers share: fetching a document, and reading fields that anyone can fill in."""
 
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -19,11 +18,6 @@ COLLECTOR_VERSION = "1"
 README_CHARACTERS = MIB
 _DOCUMENT_BYTES = 48 * MIB
 _DOCUMENT_SECONDS = 60
-_FORGES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
-_SHORTHAND = re.compile(r"(?:(github|gitlab|bitbucket):)?([\w-]+/[\w.-]+)(?:#.*)?")
-_GIT_ADDRESS = re.compile(
-    r"(?:[a-z+]+://)?(?:[^@/]+@)?([a-z0-9.-]+\.[a-z]{2,})(?::\d+)?[:/]([^#?\s]+)\S*", re.I
-)
 
 
 class CouldNotCheck(Exception):
@@ -137,18 +131,3 @@ def web_url(value: object, base: str = "") -> str:
         return ""
     usable = parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc
     return url if usable and url.isprintable() and " " not in url else ""
-
-
-def repository_url(value: object) -> str:
-    """A source repository's web address, from any of the ways that people write one."""
-    stated = text(value)
-    if shorthand := _SHORTHAND.fullmatch(stated):
-        host, path = _FORGES[shorthand[1] or "github"], shorthand[2]
-    elif address := _GIT_ADDRESS.fullmatch(stated):
-        host, path = address[1].lower().removeprefix("www."), address[2]
-    else:
-        return ""
-    path = path.strip("/").partition("/-/")[0]
-    if host in ("github.com", "bitbucket.org"):
-        path = "/".join(path.split("/")[:2])
-    return web_url(f"https://{host}/{path.removesuffix('.git')}")

@@ -13,6 +13,7 @@ from scanner.packages import metadata
 from scanner.packages.identity import PackageRef, ReleaseReading
 from scanner.packages.licences import Licence, read_licence
 from scanner.packages.metadata import CouldNotCheck, Document, items, mapping, text, web_url
+from scanner.repository_urls import repository_url
 from scoring.canonical import JsonObject
 from scoring.evidence.package import Release, ReleaseStatus
 from scoring.evidence.record import Observer, Reason
@@ -134,7 +135,7 @@ def _describe(
         description=text(manifest.get("description")),
         licence=licence.text,
         osi_approved=licence.osi_approved,
-        repository=metadata.repository_url(mapping(repository).get("url", repository)),
+        repository=repository_url(text(mapping(repository).get("url", repository))),
         homepage=web_url(manifest.get("homepage")),
         publishers=tuple(sorted({text(mapping(each).get("name"), 100) for each in maintainers} - {""}))[:100],
         registry_name=text(manifest.get("mcpName"), 200),

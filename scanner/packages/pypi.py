@@ -14,6 +14,7 @@ from scanner.packages import metadata
 from scanner.packages.identity import PackageRef, ReleaseReading
 from scanner.packages.licences import Licence, read_classifiers, read_licence
 from scanner.packages.metadata import CouldNotCheck, Document, items, mapping, text, web_url
+from scanner.repository_urls import repository_url
 from scoring.canonical import JsonObject
 from scoring.evidence.package import Release, ReleaseStatus
 from scoring.evidence.record import Observer
@@ -242,6 +243,6 @@ def _licence(info: JsonObject, *, conclusive: bool) -> Licence:
 
 
 def _repository(links: JsonObject, home_page: object) -> str:
-    labelled = (metadata.repository_url(links.get(label)) for label in _SOURCE_LABELS)
-    others = map(metadata.repository_url, (links.get("homepage"), home_page, *links.values()))
+    labelled = (repository_url(text(links.get(label))) for label in _SOURCE_LABELS)
+    others = (repository_url(text(link)) for link in (links.get("homepage"), home_page, *links.values()))
     return next(filter(None, labelled), "") or next(filter(_FORGE.match, others), "")

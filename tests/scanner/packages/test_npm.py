@@ -5,7 +5,6 @@ import pytest
 
 from scanner.packages import npm
 from scanner.packages.identity import PackageRef
-from scanner.packages.metadata import repository_url
 from scoring.evidence.package import ReleaseStatus
 from scoring.evidence.record import State
 from tests.support.loopback import Response, egress_for
@@ -125,11 +124,13 @@ async def test_an_excluded_registry_is_not_asked(registry):
     "stated",
     [
         "a/b",
+        "a/b#main",
         "github:a/b",
         "git@github.com:a/b.git",
         "git://github.com/a/b#main",
         "https://t@github.com/a/b/tree/c",
     ],
 )
-def test_a_repository_has_one_address(stated):
-    assert repository_url(stated) == "https://github.com/a/b"
+async def test_a_repository_has_one_address(registry, stated):
+    registry.publish_npm("notes", "1.0.0")["repository"] = stated
+    assert (await read(registry, "npm:notes")).release.found.repository == "https://github.com/a/b"
