@@ -79,4 +79,9 @@ async def _download(client: Client, release: Release, destination: Path, max_byt
                 file.write(chunk)
                 stated.update(chunk)
                 sha256.update(chunk)
-    return f"{algorithm}:{stated.hexdigest()}", sha256.hexdigest()
+    actual = f"{algorithm}:{stated.hexdigest()}"
+    # A gateway's page, or a file that was decoded on the way, says nothing about what was published.
+    decoded = reply.headers.get("content-encoding", "identity").lower() != "identity"
+    if actual != release.digest.lower() and (decoded or reply.media_type == "text/html"):
+        raise CouldNotCheck("not_the_file", "The download gave a web page or a re-encoded copy of the file.")
+    return actual, sha256.hexdigest()

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from scanner.packages.download import fetch_artifact
@@ -25,6 +27,12 @@ async def test_a_matching_download_is_kept(registry, tmp_path):
     ("response", "state", "code"),
     [
         (Response("other"), State.ABSENT, "digest_mismatch"),
+        (Response("Sign in", headers={"Content-Type": "text/html"}), State.COULD_NOT_CHECK, "not_the_file"),
+        (
+            Response(gzip.compress(b"a tar file"), headers={"Content-Encoding": "gzip"}),
+            State.COULD_NOT_CHECK,
+            "not_the_file",
+        ),
         (Response("x" * 2000), State.COULD_NOT_CHECK, "too_large"),
         (Response(status=404), State.COULD_NOT_CHECK, "registry_unavailable"),
         (
