@@ -18,6 +18,8 @@ from scanner.egress.errors import BadUrl, SettingError
 from scanner.egress.urls import Origin, origin_of
 
 _NPMRC_REGISTRY = re.compile(r"""^[ \t]*registry[ \t]*=[ \t]*["']?([^\s"']+)""", re.MULTILINE)
+# Without quotes around it, or a comment after it.
+_PIP_VALUE = re.compile(r"""[^\s"']+""")
 
 
 class Registries:
@@ -56,17 +58,26 @@ class Registries:
         """Both registries, and where PyPI keeps its files. Many mirrors link to those too."""
         files = self._environment.get("INDEX_PYPI_FILES_URL")
         files = _checked(files, "INDEX_PYPI_FILES_URL") if files else _pip_file_host()
-        urls = [self.npm, self.pypi_index, _without_credentials(files)]
-        return frozenset(origin_of(url) for url in urls if url)
+        return frozenset(origin_of(_without_credentials(url)) for url in (*self._usable, files) if url)
 
     def authorization(self, origin: Origin) -> str | None:
         """The Basic credentials that the operator wrote into this registry's URL."""
-        for url in (self._npm, self._pypi_index):
+        for url in self._usable:
             login = urlsplit(url).netloc.rpartition("@")[0]
             if login and origin_of(_without_credentials(url)) == origin:
                 user, _, password = login.partition(":")
                 return "Basic " + b64encode(f"{unquote(user)}:{unquote(password)}".encode()).decode()
         return None
+
+    @cached_property
+    def _usable(self) -> list[str]:
+        """A setting that names no URL, such as a folder of wheels, fails only what needs that registry."""
+        urls = []
+        with suppress(SettingError):
+            urls.append(self._npm)
+        with suppress(SettingError):
+            urls.append(self._pypi_index)
+        return urls
 
     @cached_property
     def _npm(self) -> str:
@@ -134,8 +145,8 @@ def _pip_settings(environment: Mapping[str, str]) -> Iterator[str]:
             settings.read_string(_text_of(Path(path)))
         for section in ("install", "global"):
             for option in ("index-url", "index_url"):
-                if url := settings.get(section, option, fallback=""):
-                    yield url
+                if written := _PIP_VALUE.search(settings.get(section, option, fallback="")):
+                    yield written[0]
 
 
 def _home(environment: Mapping[str, str]) -> Path:

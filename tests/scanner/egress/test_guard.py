@@ -240,6 +240,20 @@ def test_registries_follow_npm_and_pip_settings(tmp_path):
     assert found.authorization(door.origin_of(found.npm)) is None
 
 
+@pytest.mark.parametrize(
+    "written", ['"https://py.test/simple"', "'https://py.test/simple/'", "https://py.test/simple  # ours"]
+)
+def test_quotes_and_comments_are_no_part_of_the_index_url(tmp_path, written):
+    (tmp_path / "pip.ini").write_text(f"[global]\nindex-url = {written}\n")
+    assert Registries({"PIP_CONFIG_FILE": str(tmp_path / "pip.ini")}).pypi_index == "https://py.test/simple"
+
+
+def test_an_unusable_pip_setting_spoils_nothing_else():
+    found = Registries({"PIP_INDEX_URL": "/srv/wheels", "INDEX_NPM_URL": "https://npm.test"})
+    assert door.origin_of("https://npm.test") in found.origins
+    assert found.authorization(door.origin_of("https://npm.test")) is None
+
+
 def test_the_default_pypi_and_its_file_host_are_known():
     PyPI = pytest.importorskip("pip._internal.models.index").PyPI
 
