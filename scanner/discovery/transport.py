@@ -50,6 +50,8 @@ _DISCOVER_HEADERS = {
     "mcp-method": "server/discover",
 }
 _JSON_RPC = re.compile(rb'"jsonrpc"\s*:\s*"2\.0"')
+# Some SDKs turn a request away in plain text.
+_SDK_COMPLAINT = re.compile(rb"\b(?:session.?id|protocol.version|server/discover)\b", re.IGNORECASE)
 _ASKS_FOR_TLS = re.compile(rb"\b(?:https(?!:)|tls|ssl)\b", re.IGNORECASE)
 _MAX_AGE = re.compile(r'max-age\s*=\s*"?0*([0-9]+)"?')
 
@@ -146,13 +148,13 @@ async def _judge(reply: Reply) -> PlainHttp | None:
         return "serves_mcp" if "bearer" in reply.headers.get("www-authenticate", "").lower() else None
     if reply.ok and reply.media_type == "text/event-stream":
         return "serves_mcp"
-    if reply.media_type != "application/json":
+    if reply.media_type != "application/json" and reply.status != 400:
         return "not_mcp"
     try:
         body = await reply.read()
     except EgressError:
         return None
-    if not _JSON_RPC.search(body):
+    if not (_JSON_RPC.search(body) or (reply.status == 400 and _SDK_COMPLAINT.search(body))):
         return "not_mcp"
     return "refused" if b'"result"' not in body and _ASKS_FOR_TLS.search(body) else "serves_mcp"
 

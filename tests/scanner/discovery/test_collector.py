@@ -209,6 +209,8 @@ def rpc_error(message):
         ({"/m": redirect("/m/"), "/m/": rpc_error("No session")}, State.ABSENT, "serves_mcp"),
         ({"/m": Response(status=401, headers={"WWW-Authenticate": "Bearer"})}, State.ABSENT, "serves_mcp"),
         ({"GET /m": Response(headers={"Content-Type": "text/event-stream"})}, State.ABSENT, "serves_mcp"),
+        ({"/m": Response("Bad Request: Missing session ID", 400)}, State.ABSENT, "serves_mcp"),
+        ({"/m": Response("The plain HTTP request was sent to HTTPS port", 400)}, State.PRESENT, "not_mcp"),
         ({"/m": Response(status=503)}, State.COULD_NOT_CHECK, None),
         ({"/m": redirect("http://elsewhere.example/")}, State.COULD_NOT_CHECK, None),
     ],
