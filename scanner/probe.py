@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from scanner.discovery import discover as discover_documents
-from scanner.egress import Egress, TlsFailed, origin_of
-from scanner.mcp.errors import LoginRequired, SessionError
+from scanner.egress import Egress, RateLimited, TlsFailed, origin_of
+from scanner.mcp.errors import LoginRequired, SessionError, Silent
 from scanner.mcp.hosted import read_hosted_server
 from scanner.mcp.link import Link, LinkFailed
 from scanner.mcp.session import Surface
@@ -24,6 +24,7 @@ _VARIABLE = re.compile(r"[{}]|%7B[\w.-]*%7D", re.IGNORECASE)
 _UNCHECKED = (Outcome.BLOCKED, Outcome.REFUSED, Outcome.SCANNER_ERROR)
 # These can differ on every request, and would append a record to history each day.
 _PASSING_PARAMETERS = ("nonce", "opaque", "error_description", "request_id", "trace_id")
+_HELD_BACK = "Our own rate limit used up the time for this look, so we will try again later."
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +56,11 @@ async def probe_endpoint(
     async with egress.client(registries=False) as client:
         link = Link(client, url, headers)
         result = await _read(egress, link, seconds, with_credentials=bool(headers))
+        if (
+            _may_be_out_of_time(result)
+            and client.seconds_held_back > min(seconds, limits.RESPONSE_SECONDS) / 2
+        ):
+            result = _OurFault(_HELD_BACK, code=RateLimited.code)
         if isinstance(result, Surface):
             outcome, records = _listed(observer, link, result)
         else:
@@ -96,6 +102,13 @@ async def _read(
         return _OurFault("Our scanner failed. This says nothing about the server.")
 
 
+def _may_be_out_of_time(result: Surface | SessionError) -> bool:
+    """Deadlines run on while we wait for our turn. An event stream that opens too late reads as not MCP."""
+    if isinstance(result, Surface):
+        return any(isinstance(failure, Silent) for failure in result.failures.values())
+    return isinstance(result, Silent) or result.outcome is Outcome.NOT_MCP
+
+
 def _listed(observer: Observer, link: Link, surface: Surface) -> tuple[Outcome, list[Evidence[Details]]]:
     handshake, definitions = surface.handshake, surface.definitions
     passage = f"MCP {handshake.revision} handshake over {handshake.transport}"
@@ -120,8 +133,14 @@ def _listed(observer: Observer, link: Link, surface: Surface) -> tuple[Outcome, 
         listed = observer.present(definitions, source=observer.subject)
         reason = next(part.reason for part in definitions.catalogues.values() if part.reason)
 
-    # The status is the handshake's, which was accepted whatever the lists then asked for.
-    probe = Probe(outcome, reason.message, 200, _lasting(link.challenges), _is_nonstandard(failure))
+    probe = Probe(
+        outcome=outcome,
+        explanation=reason.message,
+        http_status=200,  # the handshake's, which was accepted whatever the lists then asked for
+        challenges=_lasting(link.challenges),
+        nonstandard_auth=_is_nonstandard(failure),
+        tools_unknown=outcome is Outcome.PARTIAL and not definitions.tools.was_read,
+    )
     return outcome, [_probe_record(observer, probe, reason, receipt), greeted, listed]
 
 
@@ -147,6 +166,7 @@ def _not_listed(observer: Observer, link: Link, error: SessionError) -> list[Evi
         challenges=_lasting(link.challenges),
         nonstandard_auth=_is_nonstandard(error),
         redirected_to=error.redirected_to if isinstance(error, LinkFailed) else "",
+        tools_unknown=error.outcome is Outcome.PARTIAL,
     )
     receipt = None
     if isinstance(error, LoginRequired) and link.refusal_sha256:

@@ -31,7 +31,7 @@ SLOTS = frozenset(
 
 @dataclass
 class Observed:
-    outcome: Outcome | None = None
+    probe: Probe | None = None
     advertises_oauth: bool = False
     revision: str = ""
     release_status: str = ReleaseStatus.ACTIVE
@@ -40,9 +40,9 @@ class Observed:
     def authentication(self) -> str:
         if self.advertises_oauth:
             return "oauth"
-        if self.outcome is Outcome.AUTH_REQUIRED:
+        if self.probe and self.probe.outcome is Outcome.AUTH_REQUIRED:
             return "login"
-        return "open" if self.outcome in (Outcome.LISTED, Outcome.PARTIAL) else UNKNOWN
+        return "open" if self.probe and self.probe.listed_tools else UNKNOWN
 
 
 def observations_of(component_ids: Iterable[int]) -> defaultdict[int, Observed]:
@@ -67,7 +67,7 @@ def observations_of(component_ids: Iterable[int]) -> defaultdict[int, Observed]:
         elif slot == _RELEASE:
             found[pk].release_status = msgspec.json.decode(zlib.decompress(data), type=Release).status
         elif slot == _PROBE:
-            found[pk].outcome = msgspec.json.decode(zlib.decompress(data), type=Probe).outcome
+            found[pk].probe = msgspec.json.decode(zlib.decompress(data), type=Probe)
         else:
             found[pk].revision = msgspec.json.decode(zlib.decompress(data), type=Handshake).revision
     return found

@@ -43,7 +43,7 @@ def _words(code: str) -> str:
 def _endpoint(details: AnyDetails) -> Facts:
     match details:
         case endpoint.Probe():
-            yield "Outcome", _OUTCOMES[details.outcome]
+            yield "Outcome", "Tools not read" if details.tools_unknown else _OUTCOMES[details.outcome]
             yield "HTTP status", details.http_status
             yield "Challenge", some_of([challenge.scheme for challenge in details.challenges])
             yield "Redirected to", details.redirected_to

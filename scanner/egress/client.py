@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import socket
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
@@ -20,7 +21,7 @@ from scanner.egress.pacing import MemoryRateLimiter, RateLimiter, retry_after
 from scanner.egress.policy import EgressPolicy, Mode, Standing
 from scanner.egress.reply import Reply
 from scanner.egress.resolver import ROOT_SERVER, Resolver, SystemResolver, no_such_name, resolver_down
-from scanner.egress.transport import PinnedTransport, Route
+from scanner.egress.transport import PinnedTransport, Route, dial_any
 from scanner.egress.urls import Origin, join_url, origin_of, parse_url
 from scoring import limits
 
@@ -128,6 +129,7 @@ class Client:
         self._cookies = httpx.Cookies()
         self._registries = registries
         self._destinations: dict[Origin, _Destination] = {}
+        self.seconds_held_back = 0.0  # by our own pace
 
     async def fetch(self, method: str, url: str, **options: Unpack[Options]) -> Reply:
         """Any HTTP status is a reply. Everything else is an EgressError."""
@@ -138,6 +140,11 @@ class Client:
         """Like `fetch`, with the body left to `Reply.chunks`. Retries end once the headers are in."""
         async with aclosing(await self._with_retries(_Request(method, url, **options), read=False)) as reply:
             yield reply
+
+    async def connect(self, origin: Origin, seconds: float) -> socket.socket:
+        """A bare connection to a vetted address, for a program that speaks TLS and HTTP itself."""
+        addresses = (await self._vet(origin)).addresses
+        return await dial_any(Route(origin, addresses, asyncio.get_running_loop().time() + seconds))
 
     async def _with_retries(self, request: _Request, *, read: bool) -> Reply:
         attempt = 0
@@ -214,12 +221,16 @@ class Client:
         return [ip_address(address) for address in found]
 
     async def _wait_for_turn(self, origin: Origin, destination: _Destination) -> None:
-        waited = 0.0
+        now, waited = asyncio.get_running_loop().time, 0.0
         while wait := self.egress.limiter.acquire(destination.pacing_keys):
             waited += wait
             if waited > LONGEST_WAIT:
                 raise RateLimited(f"We are holding back requests to {origin.host}, and will try again later.")
-            await asyncio.sleep(wait)
+            started = now()
+            try:
+                await asyncio.sleep(wait)
+            finally:
+                self.seconds_held_back += now() - started
 
     async def _send(self, request: _Request, destination: _Destination, deadline: float) -> Reply:
         url, origin = parse_url(request.url)
@@ -243,8 +254,17 @@ class Client:
         response = await self._transport.handle_async_request(outgoing)
         if "set-cookie" in response.headers:
             response.request = outgoing
-            self._cookies.extract_cookies(response)
-        return Reply(response, request.url, request.max_bytes, deadline)
+            self._keep_cookies(response)
+        reply = Reply(response, request.url, request.max_bytes, deadline)
+        reply.sent_credentials = bool(request.credentials)
+        return reply
+
+    def _keep_cookies(self, response: httpx.Response) -> None:
+        self._cookies.extract_cookies(response)
+        for cookie in list(self._cookies.jar):
+            # One that we could not send back would end the session.
+            if not f"{cookie.name}{cookie.value}".isascii():
+                self._cookies.jar.clear(cookie.domain, cookie.path, cookie.name)
 
 
 def _redirected(request: _Request, reply: Reply, hops_left: int) -> _Request:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from scanner.egress.client import Client, Egress
 from scanner.egress.errors import EgressError, Refused
-from scanner.egress.transport import Route, _dial_any
 from scanner.egress.urls import Origin, origin_of, parse_url
 
 _CONNECT_SECONDS = 20
@@ -57,9 +56,7 @@ class RegistryProxy:
 
     async def _connect(self, origin: Origin) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         try:
-            addresses = (await self.client._vet(origin)).addresses
-            deadline = asyncio.get_running_loop().time() + _CONNECT_SECONDS
-            return await asyncio.open_connection(sock=await _dial_any(Route(origin, addresses, deadline)))
+            return await asyncio.open_connection(sock=await self.client.connect(origin, _CONNECT_SECONDS))
         except EgressError as error:
             self.failure = error
             raise

@@ -28,6 +28,7 @@ class Reply:
         self.tls: TlsInfo | None = response.extensions["tls"]
         self.body = b""
         self.complete = False
+        self.sent_credentials = False
         self._response = response
         self._max_bytes = max_bytes
         self._deadline = deadline

@@ -75,7 +75,7 @@ class PinnedTransport(httpx.AsyncBaseTransport):
         self._open.discard(connection)
 
     async def _connect(self, route: Route) -> Connection:
-        stream = await _dial_any(route)
+        stream = await dial_any(route)
         host, secure = route.origin.host, route.origin.scheme == "https"
         try:
             async with asyncio.timeout_at(route.deadline):
@@ -122,7 +122,7 @@ def _serialise(request: httpx.Request) -> bytes:
     return b"\r\n".join([*lines, b"", request.content])
 
 
-async def _dial_any(route: Route) -> socket.socket:
+async def dial_any(route: Route) -> socket.socket:
     now = asyncio.get_running_loop().time
     failures: list[EgressError] = []
     for tried, address in enumerate(route.addresses):

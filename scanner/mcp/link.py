@@ -24,7 +24,7 @@ from scoring.evidence.endpoint import Challenge, Outcome
 
 _CHALLENGE_HEADERS = ("www-authenticate", "x-amzn-remapped-www-authenticate")
 _FIREWALL_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
-_NEVER_KEPT = ("set-cookie", "mcp-session-id")
+_KEPT_HEADERS = ("strict-transport-security",)
 _WRONG_HOST = re.compile(r"invalid host|host (?:header )?(?:is )?not allowed", re.IGNORECASE)
 _ERROR_BODY_BYTES = 64 * limits.KIB
 
@@ -105,10 +105,10 @@ class Link:
     def _observe(self, reply: Reply) -> None:
         self.status, self._connected = reply.status, True
         self.tls = self.tls or reply.tls
-        if not self.headers:
-            for name, value in reply.headers.multi_items():
-                if name not in _NEVER_KEPT:
-                    self.headers.setdefault(name, self.redactor.text(value))
+        # Not the first reply's alone: an older server's is an error, to which nginx adds no HSTS header.
+        for name in _KEPT_HEADERS:
+            if name not in self.headers and name in reply.headers:
+                self.headers[name] = self.redactor.text(reply.headers.get_list(name)[0])
 
     def _raise_for_refusal(self, reply: Reply) -> None:
         status = reply.status
@@ -125,6 +125,11 @@ class Link:
         if status in (401, 402) or (status in (400, 403) and challenges) or says_login:
             self.challenges = challenges or self.challenges
             self.refusal_sha256 = sha256_hex(reply.body) if reply.complete else ""
+            if self._credentials and not reply.sent_credentials:
+                raise LoginRequired(
+                    "The URL redirects to another path, where we do not send the credentials. Use that URL.",
+                    status=status,
+                )
             problem = "did not accept the credentials" if self._credentials else "asks for a login"
             raise LoginRequired(
                 f"The server {problem} (HTTP {status}), so its tools are unknown.", status=status

@@ -34,3 +34,9 @@ class Probe(Details, frozen=True, tag="endpoint.probe"):
     challenges: tuple[Challenge, ...] = ()
     nonstandard_auth: bool = False
     redirected_to: str = ""
+    # A partial outcome in which no tool was read: the server fell silent, say, or the list failed.
+    tools_unknown: bool = False
+
+    @property
+    def listed_tools(self) -> bool:
+        return self.outcome in (Outcome.LISTED, Outcome.PARTIAL) and not self.tools_unknown

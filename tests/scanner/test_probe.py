@@ -418,3 +418,43 @@ async def test_a_token_is_not_sent_over_plain_http():
     egress = egress_for(environment={"INDEX_EGRESS": "all"})
     found, _, _ = await probe_endpoint(egress, "http://a.example/", NOW, headers=BEARER)
     assert (found.reason.code, egress.resolver.asked) == ("plain_http", [])
+
+
+async def test_time_spent_waiting_for_our_own_turn_is_not_held_against_the_server():
+    with fleet([StandIn(TOOLS)]) as (server,):
+        egress = egress_for(server)
+        egress.limiter.back_off(f"configured:{server.pair}", 15)
+        probe, *_ = await probe_endpoint(egress, server.url, NOW, seconds=0.3)
+    assert (probe.details.outcome, probe.reason.code, probe.known) == ("scanner_error", "rate_limited", False)
+
+
+@pytest.mark.parametrize(
+    ("method", "code", "tools_unknown"),
+    [("initialize", -32022, True), ("tools/list", -32603, True), ("prompts/list", -32603, False)],
+)
+async def test_a_partial_outcome_says_whether_tools_were_listed(method, code, tools_unknown):
+    failing = {method: lambda message, _: error(message, code)}
+    found = (await probe(StandIn(TOOLS, prompts=[], overrides=failing)))[0].details
+    assert (found.outcome, found.listed_tools) == ("partial", not tools_unknown)
+
+
+async def test_hsts_counts_though_the_refusal_of_discover_lacks_it():
+    refusal = {"server/discover": lambda *_: Response(status=400)}
+    server = StandIn(TOOLS, headers={"Strict-Transport-Security": "max-age=600"}, overrides=refusal)
+    records = {record.check: record for record in await probe(server, discover=True)}
+    assert records["endpoint.hsts"].found.max_age == 600
+
+
+async def test_a_cookie_that_cannot_be_sent_back_loses_only_itself():
+    def refusal(*_):
+        return Response(status=400, headers=[("Set-Cookie", "city=Zürich"), ("Set-Cookie", "replica=2")])
+
+    server = StandIn(TOOLS, overrides={"server/discover": refusal})
+    assert names((await probe(server))[2]) == "abc"
+    assert server.site.requests[-1].headers["cookie"] == "replica=2"
+
+
+async def test_a_token_that_a_redirect_dropped_is_not_called_refused():
+    with fleet([StandIn(TOOLS, oauth=True, token=TOKEN, documents={"/old": redirect("/mcp")})]) as [server]:
+        found = (await look(server, server.site.url + "/old", headers=BEARER))[0].details
+    assert (found.outcome, "redirects to another path" in found.explanation) == ("auth_required", True)

@@ -22,7 +22,9 @@ def transport_config(inputs: Inputs) -> Reading:
     plaintext = dossier.identifier.lower().startswith("http:")
     findings = [finding("transport.plaintext", probe.slot)] if plaintext else []
     gap = "" if plaintext or (tls and tls.found) else because("The endpoint's TLS was not confirmed.", tls)
-    if probe.found.outcome is not Outcome.AUTH_REQUIRED and probe.how is How.PUBLIC:
+    if probe.found.tools_unknown and probe.how is How.PUBLIC:
+        gap = gap or "We could not tell whether the endpoint asks for a sign-in."
+    elif probe.found.listed_tools and probe.how is How.PUBLIC:
         findings.append(finding("transport.lists_anonymously", probe.slot))
     elif not any(record and record.found for record in oauth):
         if oauth[0] and all(record is None or record.state is State.ABSENT for record in oauth):

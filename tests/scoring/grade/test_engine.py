@@ -7,6 +7,7 @@ from scoring import advisory_findings, text_signals
 from scoring.editions import EditionError, editions_of
 from scoring.evidence.artifact import UNREAD, ArtifactIntegrity, SourceAnalysis, SourceObservation
 from scoring.evidence.discovery import AuthorizationServer, ResourceMetadata
+from scoring.evidence.endpoint import Outcome, Probe
 from scoring.evidence.history import ChangeHistory
 from scoring.evidence.package import Release
 from scoring.evidence.publisher import ListedInput, Listing, LookAlike
@@ -226,6 +227,12 @@ def test_an_endpoints_transport_and_sign_in():
         "F",
         ["transport.plaintext"],
     )
+
+
+@pytest.mark.parametrize("tools_unknown", [False, True])
+def test_only_an_endpoint_that_listed_tools_lists_anonymously(tools_unknown):
+    partial = d.changed(d.hosted(), Probe, outcome=Outcome.PARTIAL, tools_unknown=tools_unknown)
+    assert ("transport.lists_anonymously" in result(partial)[2]) is not tools_unknown
 
 
 def test_an_endpoints_history_and_age():
