@@ -4,15 +4,16 @@ A message only says "look at this queue". The rows are the record, so a lost, la
 second beat, changes nothing.
 """
 
+import multiprocessing
 import os
 import socket
+import threading
 
-from celery import Celery
+from celery import Celery, signals
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "index_site.settings")
 
 TICK_SECONDS = float(os.environ.get("INDEX_TICK_SECONDS", "10"))
-_CLAIM_SECONDS = 600
 _THREADS = {"network": 48, "upkeep": 4, "packages": 2, "sandbox": 1}
 
 app = Celery("index_site")
@@ -34,15 +35,28 @@ app.conf.update(
     },
 )
 
+# A warm shutdown tells only the main process, and then waits for its children's tasks.
+_shutting_down = multiprocessing.RawValue("b", 0)
 
-def drain(queue: str) -> int:
+
+class _Stopping(threading.Event):
+    def is_set(self) -> bool:
+        return bool(_shutting_down.value) or super().is_set()
+
+
+def _hand_jobs_back(**_: object) -> None:
+    _shutting_down.value = 1
+
+
+def drain(queue: str) -> None:
     from index_site.work.schedule import enrol_singletons
     from index_site.work.worker import Worker
 
     if queue == "upkeep":
         enrol_singletons()
     threads = int(os.environ.get(f"INDEX_{queue.upper()}_THREADS", _THREADS[queue]))
-    return Worker(queue, f"{socket.gethostname()[:80]}:{os.getpid()}", threads).work(claim_for=_CLAIM_SECONDS)
+    Worker(queue, f"{socket.gethostname()[:80]}:{os.getpid()}", threads, _Stopping()).work(until_idle=True)
 
 
 app.task(name="index_site.drain")(drain)
+signals.worker_shutting_down.connect(_hand_jobs_back)

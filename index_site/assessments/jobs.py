@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from index_site.assessments.assess import assess_components, fresh_for
 from index_site.assessments.models import Standing
-from index_site.assessments.ranks import rank_board, snapshot_ranks
+from index_site.assessments.ranks import rank_board, request_ranks, snapshot_ranks
 from index_site.evidence.models import CurrentEvidence, Source
 from index_site.work.kinds import job_kind
 from index_site.work.models import Queue
@@ -39,6 +39,9 @@ def review(run: Run) -> None:
     for method in METHODS:
         for slice_number in {pk // _EDITION_SLICE for pk in _component_ids(_outdated(method))}:
             schedule("new_edition", f"{method}/{slice_number}")
+    # Ranks are asked for after a commit, so a worker that dies just then leaves a board unasked.
+    unranked = Standing.objects.filter(listed=True, rankable=True, rank=None)
+    request_ranks(Standing(**board) for board in unranked.values("track", "cohort").distinct())
     checkpoints = Source.objects.values_list("name", "confirmed_at")
     late = [name for name, at in checkpoints if at is None or now - at > fresh_for(name)]
     still_waiting = CurrentEvidence.objects.filter(follows__in=late, component=OuterRef("component"))

@@ -39,6 +39,8 @@ DATABASES = {"default": _database()}
 SANDBOX_DB_PASSWORD = env.str("INDEX_SANDBOX_DB_PASSWORD", "")
 
 CELERY_BROKER_URL = REDIS_URL
+# How long a job stays with a worker that has stopped renewing it.
+LEASE_SECONDS = env.int("INDEX_LEASE_SECONDS", 90)
 # How long moved scores gather before their board is ranked again.
 RANK_DELAY_SECONDS = env.int("INDEX_RANK_DELAY_SECONDS", 120 if REDIS_URL else 1)
 

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
+from django.conf import settings
+from django.db import OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -19,12 +20,14 @@ from index_site.work.models import Job, Priority
 from index_site.work.schedule import next_turn
 from scoring.plain_text import clip, storable, visible
 
-LEASE = timedelta(seconds=90)
+LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 RUNS_A_LANE = 2
 # A job that takes its worker down this many times in a row is put off, so that it cannot starve the rest.
 _MOST_LOST_RUNS = 3
 _LOST = "Its worker was lost in mid-run."
-_LONGEST_BACKOFF = timedelta(hours=12)
+_FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(seconds=30), timedelta(hours=12)
+# A deadlock or a lost connection is no fault of the job's.
+_FIRST_BACKOFF_FOR_THE_DATABASE = timedelta(seconds=1)
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -98,6 +101,11 @@ class Run:
             log.warning("%s was taken over by another worker", self.job)
         except Stopped:
             self._row.update(lease="", due_at=self.job.started_at, attempts=F("attempts") - 1, error="")
+        except OperationalError as error:
+            log.warning("%s will run again: %s", self.job, error)
+            if not connection.in_atomic_block:
+                connection.close()  # it may be broken
+            self._put_off(f"{type(error).__name__}: {error}", _FIRST_BACKOFF_FOR_THE_DATABASE)
         except Exception as error:
             log.exception("%s failed", self.job)
             self._put_off(f"{type(error).__name__}: {error}")
@@ -106,8 +114,8 @@ class Run:
     def _row(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, lease=self.job.lease)
 
-    def _put_off(self, error: str) -> None:
-        backoff = timedelta(seconds=30 * 4 ** min(self.job.attempts - 1, 8))
+    def _put_off(self, error: str, first_backoff: timedelta = _FIRST_BACKOFF) -> None:
+        backoff = first_backoff * 4 ** min(self.job.attempts - 1, 8)
         due = timezone.now() + min(backoff, self.kind.every or _LONGEST_BACKOFF, _LONGEST_BACKOFF)
         self._row.update(lease="", due_at=due, again_at=None, error=clip(storable(error), 500))
 
@@ -145,7 +153,7 @@ def claim(queue: str, worker: str, limit: int = 1) -> list[Job]:
     lanes = Counter(queued.exclude(lease="").filter(due_at__gt=now).values_list("lane", flat=True))
     claimed: list[Job] = []
     for priority in Priority:
-        due = queued.filter(priority=priority, due_at__lte=now, kind__in=names).order_by("due_at", "pk")
+        due = queued.filter(priority=priority, due_at__lte=now, kind__in=names).order_by("due_at")
         while len(claimed) < limit:
             full = [lane for lane, running in lanes.items() if lane and running >= RUNS_A_LANE]
             candidates = list(due.exclude(lane__in=full)[: limit - len(claimed)])

@@ -4,15 +4,13 @@ import zlib
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from django.db import transaction
-from django.db.models import Q
+from django.db import connection, transaction
 from django.utils import timezone
 
 from index_site.work.kinds import job_kinds
 from index_site.work.models import Job, Priority
 
 
-@transaction.atomic(savepoint=False)
 def schedule(
     kind: str,
     key: object = "",
@@ -25,12 +23,25 @@ def schedule(
     due = at or timezone.now()
     defaults = {"queue": job_kinds()[kind].queue, "lane": lane, "due_at": due, "priority": priority}
     job, created = Job.objects.get_or_create(kind=kind, key=str(key), defaults=defaults)
-    if not created:
-        row = Job.objects.filter(pk=job.pk)
-        row.filter(Q(due_at=None) | Q(priority__gt=priority)).update(priority=priority)
-        if not row.filter(Q(due_at=None) | Q(due_at__gt=due), lease="").update(due_at=due):
-            row.exclude(lease="").filter(Q(again_at=None) | Q(again_at__gt=due)).update(again_at=due)
+    # Inside a transaction even a job that is due is locked, or it might run before what it is for commits.
+    if not created and (connection.in_atomic_block or _bring_forward(job, due, priority)):
+        with transaction.atomic(savepoint=False):
+            job = Job.objects.select_for_update().get(pk=job.pk)
+            job.save(update_fields=_bring_forward(job, due, priority))
     return job
+
+
+def _bring_forward(job: Job, due: datetime, priority: Priority) -> list[str]:
+    """Returns the fields that this changed."""
+    changes: dict[str, object] = {}
+    if job.due_at is None or job.priority > priority:
+        changes["priority"] = priority
+    name, planned = ("again_at", job.again_at) if job.lease else ("due_at", job.due_at)
+    if planned is None or planned > due:
+        changes[name] = due
+    for name, value in changes.items():
+        setattr(job, name, value)
+    return list(changes)
 
 
 def enrol(

@@ -25,24 +25,21 @@ class Worker:
         self._running: dict[Future[None], Run] = {}
         self._renewed = time.monotonic()
 
-    def work(self, *, claim_for: float | None = None) -> int:
-        """Work until stopped. With `claim_for`, end once nothing is due or that many seconds have passed.
-
-        Returns how many jobs were run.
-        """
-        deadline = None if claim_for is None else time.monotonic() + claim_for
-        started = 0
+    def work(self, *, until_idle: bool = False) -> None:
+        """Work until stopped or, with `until_idle`, until nothing is due or running."""
         with ThreadPoolExecutor(self.threads, thread_name_prefix=self.queue) as pool:
-            while True:
-                claiming = not self.stopping.is_set() and (deadline is None or time.monotonic() < deadline)
-                for run in self._tend(claiming):
-                    self._running[pool.submit(_execute, run)] = run
-                    started += 1
-                if self._running:
-                    for done in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                        del self._running[done]
-                elif deadline is not None or self.stopping.wait(_POLL_SECONDS):
-                    return started
+            try:
+                while True:
+                    for run in self._tend(claiming=not self.stopping.is_set()):
+                        self._running[pool.submit(_execute, run)] = run
+                    if self._running:
+                        for done in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                            del self._running[done]
+                    elif until_idle or self.stopping.wait(_POLL_SECONDS):
+                        return
+            except SystemExit:  # how a Celery process learns of a signal
+                self.stopping.set()
+                raise
 
     def _tend(self, claiming: bool) -> list[Run]:
         """Renew our leases and claim what there is room for. A database restart only delays this."""

@@ -162,7 +162,7 @@ def test_competing_workers_run_each_job_once(declare):
     declare(lambda run: ran.append(run.key))
     enrol("test", [(key, "", timezone.now()) for key in range(40)])
     workers = [Worker(Queue.NETWORK, name, threads=3) for name in "ab"]
-    threads = [threading.Thread(target=worker.work, kwargs={"claim_for": 30}) for worker in workers]
+    threads = [threading.Thread(target=worker.work, kwargs={"until_idle": True}) for worker in workers]
     for thread in threads:
         thread.start()
     for thread in threads:
