@@ -14,6 +14,8 @@ ROLE = "index_sandbox"
 # The apps that storing a capture, and assessing it, reads or writes.
 _APPS = ("catalogue", "evidence", "assessments", "work", "advisories", "directory", "registry")
 _READ_ONLY = ("evidence.Correction", "replies.Redaction")
+# It may leave these, and not read them back: they can hold a redacted text.
+_WRITE_ONLY = ("scans.HeldRecords",)
 
 
 @transaction.atomic
@@ -27,7 +29,7 @@ def grant_sandbox_role(password: str) -> None:
             sql.SQL("REVOKE ALL ON ALL TABLES IN SCHEMA public FROM {}").format(role),
         ]
         used = [model for app in _APPS for model in apps.get_app_config(app).get_models()]
-        for model in [*used, *map(apps.get_model, _READ_ONLY)]:
+        for model in [*used, *map(apps.get_model, _READ_ONLY + _WRITE_ONLY)]:
             table = sql.Identifier(model._meta.db_table)
             statements.append(sql.SQL("GRANT {} ON {} TO {}").format(sql.SQL(_rights(model)), table, role))
         for statement in statements:
@@ -37,4 +39,6 @@ def grant_sandbox_role(password: str) -> None:
 def _rights(model: type[Model]) -> str:
     if model._meta.label in _READ_ONLY:
         return "SELECT"
+    if model._meta.label in _WRITE_ONLY:
+        return "SELECT (id), INSERT"
     return "SELECT, INSERT" if issubclass(model, AppendOnly) else "SELECT, INSERT, UPDATE, DELETE"

@@ -6,11 +6,10 @@ from django.utils import timezone
 
 from index_site.advisories.screening import malware_screen
 from index_site.catalogue.models import Component
-from index_site.replies.public import is_claimed
 from index_site.scans import network
 from index_site.scans.budget import count_install, may_capture
 from index_site.scans.conditions import why_no_sandbox, work_dir
-from index_site.scans.recording import record_about_release
+from index_site.scans.handover import record_held, record_or_hold
 from index_site.scans.releases import CurrentRelease, current_release
 from index_site.work.kinds import job_kind
 from index_site.work.models import Priority, Queue
@@ -31,8 +30,6 @@ _LONGEST = timedelta(minutes=20)
 def request_captures(component: Component, dossier: Dossier, priority: Priority) -> None:
     """Schedule what is missing: the release's capture, or once that has worked, the previous release's."""
     recipe, release = component.launch_recipe, dossier.found(Release)
-    if is_claimed(component.pk):
-        priority = Priority.CLAIMED
     if _is_due(dossier, recipe, ""):
         schedule("capture", component.pk, priority=priority)
     elif (
@@ -49,7 +46,7 @@ def capture(run: Run) -> None:
     at, recipe = timezone.now(), found.component.launch_recipe
     records = _capture(run, found, at)
     with run.finishing():
-        record_about_release(found.component, found.release.version, records, at)
+        record_or_hold(found.component, found.release.version, records, at)
         latest = current_release(run.key)
         if latest and (latest.dossier.found(Capture) or latest.component.launch_recipe != recipe):
             request_captures(latest.component, latest.dossier, Priority(run.job.priority))
@@ -81,7 +78,13 @@ def capture_previous(run: Run) -> None:
         )
         records = run.wait(look)
     with run.finishing():
-        record_about_release(found.component, found.release.version, records, at)
+        record_or_hold(found.component, found.release.version, records, at)
+
+
+@job_kind("store_held", Queue.UPKEEP)
+def store_held(run: Run) -> None:
+    with run.finishing():
+        record_held(int(run.key))
 
 
 def _capture(run: Run, found: CurrentRelease, at: datetime) -> survey.Records:
@@ -90,7 +93,7 @@ def _capture(run: Run, found: CurrentRelease, at: datetime) -> survey.Records:
     if not (reason := _why_not(found)):
         # Storing the tree matches it against our copy of OSV. Where that is not enough, the screen asks.
         resolution = run.wait(resolve_tree(egress, release, at, work_dir=work_dir()))
-        record_about_release(component, release.version, [resolution.evidence], at)
+        record_or_hold(component, release.version, [resolution.evidence], at)
         if not (reason := _why_not(current_release(run.key) or found)):
             if resolution.evidence.found:
                 count_install()

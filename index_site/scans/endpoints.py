@@ -10,6 +10,7 @@ from index_site.evidence.store import retire
 from index_site.scans import network
 from index_site.scans.enrolment import DAY, lane_of
 from index_site.scans.recording import probe_record, record_probe
+from index_site.scans.witnesses import any_answers, witnesses_for
 from index_site.work.kinds import job_kind
 from index_site.work.models import Queue
 from index_site.work.runs import Run
@@ -35,7 +36,7 @@ def probe(run: Run) -> None:
         with run.finishing(repeat=False):
             return
     at = timezone.now()
-    records = _unless_our_outage(component, run.wait(_look(network.site_egress(), component, at)), at)
+    records = _look_and_confirm(run, component, at)
     record, result = probe_record(records)
     retry = _TRY_AGAIN.get(result.outcome)
     with run.finishing(again_at=retry and min(at + retry, next_turn(run.key, DAY, at))):
@@ -59,16 +60,27 @@ async def _look(egress: Egress, component: Component, at: datetime) -> list[Evid
     return records
 
 
-def _unless_our_outage(
-    component: Component, records: list[Evidence[Any]], at: datetime
-) -> list[Evidence[Any]]:
-    record, result = probe_record(records)
-    if result.outcome is not Outcome.UNREACHABLE:
-        if record.known:
+def _look_and_confirm(run: Run, component: Component, at: datetime) -> list[Evidence[Any]]:
+    """Silence counts only on both sides of another host's answer, if we know of one to ask."""
+    egress = network.site_egress()
+    records = run.wait(_look(egress, component, at))
+    if not _is_silence(records):
+        if probe_record(records)[0].known:
             network.note_answer(at)
         return records
-    if not network.silence_is_ours(lane_of(component), at):
-        return records
+    witnesses = witnesses_for(egress, component, at)
+    if witnesses and run.wait(any_answers(egress, witnesses)):
+        network.note_answer(at)
+        return run.wait(_look(egress, component, at))
+    is_ours = network.silence_is_ours(lane_of(component), at, witnesses_too=bool(witnesses))
+    return _our_outage(component, at) if is_ours else records
+
+
+def _is_silence(records: list[Evidence[Any]]) -> bool:
+    return probe_record(records)[1].outcome is Outcome.UNREACHABLE
+
+
+def _our_outage(component: Component, at: datetime) -> list[Evidence[Any]]:
     observer = Observer(component.identifier, at)
     failure = Probe(Outcome.SCANNER_ERROR, _OUR_OUTAGE.message)
     return [

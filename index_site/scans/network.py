@@ -28,12 +28,12 @@ def note_answer(at: datetime) -> None:
 
 
 @transaction.atomic
-def silence_is_ours(operator: str, at: datetime) -> bool:
+def silence_is_ours(operator: str, at: datetime, *, witnesses_too: bool = False) -> bool:
     """Note that an operator's host did not answer, and say whether our own network is the likely cause."""
     source, _ = Source.objects.select_for_update().get_or_create(name="network")
     silent = list(dict.fromkeys([operator, *source.checkpoint.get("silent", [])]))[:_SILENT_OPERATORS]
     answered_lately = source.confirmed_at is not None and at - source.confirmed_at < _LATELY
-    ours = len(silent) == _SILENT_OPERATORS and not answered_lately
+    ours = witnesses_too or (len(silent) == _SILENT_OPERATORS and not answered_lately)
     source.checkpoint, source.attempted_at = {"silent": silent}, at
     source.problem = "No host is answering us, so we take our own network to be down." if ours else ""
     source.save()

@@ -7,6 +7,7 @@ from django.utils import timezone
 from index_site.catalogue.models import Component
 from index_site.evidence.dossiers import load_dossier
 from index_site.evidence.store import retire
+from index_site.replies.public import is_claimed
 from index_site.scans import network
 from index_site.scans.captures import request_captures
 from index_site.scans.conditions import work_dir
@@ -90,7 +91,7 @@ def inspect(run: Run) -> None:
 
 def _request_slower_work(component: Component, priority: Priority, at: datetime) -> None:
     dossier = load_dossier(component).dossier
-    request_captures(component, dossier, priority)
+    request_captures(component, dossier, Priority.CLAIMED if is_claimed(component.pk) else priority)
     if _inspection_is_due(dossier, at):
         schedule("inspect", component.pk, priority=priority)
     if _tree_is_due(dossier, at):

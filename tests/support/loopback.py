@@ -99,6 +99,7 @@ class Site:
     def __init__(self, routes, *, tls=False, host=HOST, record=True):
         self.routes = routes
         self.host = host
+        self.port = 0
         self.requests = []
         self.connections = 0
         self._context = server_context(host) if tls is True else tls or None
@@ -114,7 +115,10 @@ class Site:
         return f"{'https' if self._context else 'http'}://{self.pair}"
 
     async def start(self):
-        self._server = await asyncio.start_server(self._converse, HOST, 0, ssl=self._context, backlog=1024)
+        address = self.host if self.host.startswith("127.") else HOST
+        self._server = await asyncio.start_server(
+            self._converse, address, self.port, ssl=self._context, backlog=1024
+        )
         self.port = self._server.sockets[0].getsockname()[1]
 
     async def stop(self):
@@ -196,6 +200,18 @@ def serve(routes, **options):
         yield site
     finally:
         _in_background(site.stop())
+
+
+@contextmanager
+def down(*sites):
+    """They refuse connections, and then come back at the same addresses."""
+    for site in sites:
+        _in_background(site.stop())
+    try:
+        yield
+    finally:
+        for site in sites:
+            _in_background(site.start())
 
 
 class FakeResolver:
