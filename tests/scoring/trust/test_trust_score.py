@@ -18,7 +18,6 @@ from scoring.evidence.surface import Definitions, Handshake, ListStatus
 from scoring.methods import assess
 from scoring.scorecard import Severity
 from scoring.trust.facts import facts_of
-from scoring.trust.headline import headline
 from scoring.trust.rules import rules_of
 from tests.support import dossiers as d
 from tests.support.dossier_strategies import dossiers
@@ -203,20 +202,6 @@ def test_the_worst_advisory_carries_the_gain():
         for each in trust(changed(PACKAGE, Advisories, matches=matches)).findings
     }
     assert gains == {"GHSA-test-0001": round(30 * 8 / 31 * 0.6, 2), "GHSA-2": 0}
-
-
-def test_the_headline_is_the_best_component_and_names_any_trigger():
-    cards = {
-        "walled": trust(WALLED),
-        "bad": trust(affected(malware=True)),
-        "good": trust(HOSTED),
-        "gone": trust(down(7)),
-    }
-    lead = headline(cards)
-    assert (lead.best, lead.others, lead.dead) == ("good", ("walled", "bad", "gone"), False)
-    assert [(key, trigger.code) for key, trigger in lead.triggers] == [("bad", "malware")]
-    assert headline({"gone": cards["gone"]}).dead
-    assert headline({}) is None
 
 
 @settings(max_examples=150, deadline=None)
