@@ -108,6 +108,10 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 # Files are served from where they are installed, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "index_site.pages.static_files.VersionedStorage"},
+}
 
 USE_I18N = False
 USE_TZ = True
