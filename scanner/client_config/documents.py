@@ -16,6 +16,7 @@ _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?'
 _COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
 _COMMENT_OR_ODD_SPACE = re.compile(rf"({_STRING})|{_COMMENT}|[\u00a0\u200b\u202f\u3000]++")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+(?:[\]}}]|\Z))")
+_NO_BREAK_SPACE = re.compile(rf"({_STRING}|'[^'\n]*+'?)|\u00a0")
 _FENCED = re.compile(r"\A(\s*+```[\w ]*+)(\n.*?)```\s*+\Z", re.DOTALL)
 _STARTS_AS_JSON = re.compile(r"""\s*+(?:[{/]|\[\s*+[{\]]|["“'][^\n"”']*+["”']\s*+:)""")
 _TOML_LINE = re.compile(r"""^[ \t]*+(?:\[++[\w"' .-]++\]|[\w"'.-]++[ \t]*+=)""", re.MULTILINE)
@@ -54,7 +55,7 @@ def parse_toml(text: str) -> dict[str, Any]:
     try:
         if _LONG_KEY.search(text):
             raise RecursionError
-        return tomllib.loads(text)
+        return tomllib.loads(_NO_BREAK_SPACE.sub(lambda match: match[1] or " ", text))
     except RecursionError:
         raise ConfigError("the TOML is nested too deeply") from None
     except ValueError as error:

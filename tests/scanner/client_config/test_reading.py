@@ -83,6 +83,7 @@ def test_a_file_saved_on_windows_reads_the_same(name, encoding):
     [
         '"mcpServers": {"a": {"command": "uvx", "args": ["crm"]}},',
         '"a": {"command": "uvx", "args": ["crm"]}',
+        "[mcp_servers.a]\ncommand =\u00a0'uvx crm'",
         '```json\n{"mcpServers": {"a": {"command": "uvx crm"}}}\n```\n',
         '{\u00a0"mcp": {"servers": {"a": {"command": "uvx", "args": "crm"}}}}',
         '{"mcp.servers": {"a": {"command": "uvx", "args": ["crm", "//x", "/*"], /* b */ }}}',
