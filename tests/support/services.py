@@ -43,16 +43,17 @@ def _postgres_programs():
 
 
 class Postgres:
-    def __init__(self, folder, durable):
+    """A folder that already holds a database is used as it is."""
+
+    def __init__(self, folder, durable, options=""):
         self.programs, self.folder, self.port = _postgres_programs(), folder, free_port()
         self.url = f"postgres://index@127.0.0.1:{self.port}/postgres"
-        self._options = (
-            f"-p {self.port} -k '' -c listen_addresses=127.0.0.1 -c fsync={'on' if durable else 'off'}"
-        )
+        self._options = f"-p {self.port} -k '' -c listen_addresses=127.0.0.1 -c fsync={'on' if durable else 'off'} {options}"
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
             shutil.chown(folder, self._user)
-        self._run("initdb", "--no-sync", "-U", "index", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8")
+        if not Path(folder, "data").exists():
+            self._run("initdb", "--no-sync", "-U", "index", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8")
 
     def start(self):
         self._run("pg_ctl", "-w", "-l", f"{self.folder}/log", "-o", self._options, "start")
