@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from scanner.packages.identity import PackageRef, ReleaseReading
 from scanner.packages.readme import with_readme
 from scanner.packages.releases import read_release
 from scanner.probe import probe_endpoint
-from scanner.proof_places import DNS_LABEL, REPOSITORY_FILE, dns_name, well_known_url
+from scanner.proof_places import DNS_LABEL, REPOSITORY_FILE, dns_name, repository_file_url, well_known_url
 from scanner.repository_urls import repository_url
 from scoring import limits
 from scoring.canonical import canonical_bytes, digest
@@ -59,6 +58,7 @@ class _Account(msgspec.Struct):
 class _Repository(msgspec.Struct):
     id: int
     owner: _Account
+    created_at: datetime | None = None
 
 
 class _File(msgspec.Struct):
@@ -72,8 +72,7 @@ async def check_proof(egress: Egress, proof: str, identifier: str, token: str, a
             return await _in_dns(egress, identifier, token)
         case "file":
             async with egress.client(registries=False) as client:
-                # A redirect could lead to a page that the host's users write.
-                return await _in_file(client, well_known_url(identifier), token, Redirects.NONE)
+                return await _in_file(client, well_known_url(identifier), token)
         case "handshake":
             return await _in_handshake(egress, identifier, token, at)
         case "package" | "repository":
@@ -98,9 +97,12 @@ async def _in_dns(egress: Egress, url: str, token: str) -> ProofCheck:
     return _among(place, [record.strip('" ') for record in records], token, "There is no TXT record there.")
 
 
-async def _in_file(client: Client, url: str, token: str, redirects: Redirects) -> ProofCheck:
+async def _in_file(client: Client, url: str, token: str) -> ProofCheck:
+    """A redirect could lead to a page that the host's users write, or to a repository's next owner."""
     try:
-        reply = await client.fetch("GET", url, max_bytes=limits.DISCOVERY_DOCUMENT_BYTES, redirects=redirects)
+        reply = await client.fetch(
+            "GET", url, max_bytes=limits.DISCOVERY_DOCUMENT_BYTES, redirects=Redirects.NONE
+        )
     except TooLarge:
         return ProofCheck(Result.MISSING, url, "The file is over 64 KiB. It should hold only tokens.")
     except EgressError as error:
@@ -183,14 +185,18 @@ async def _in_repository(client: Client, release: Release, token: str) -> ProofC
             result, PackageRef.of(release).purl, "The metadata that we got names no repository."
         )
     if not url.startswith(_GITHUB):
-        raw = "-/raw" if (urlsplit(url).hostname or "").startswith("gitlab.") else "raw"
-        return await _in_file(client, f"{url}/{raw}/HEAD/{REPOSITORY_FILE}", token, Redirects.SAME_ORIGIN)
+        return await _in_file(client, repository_file_url(url), token)
     place, github = f"{url}/blob/HEAD/{REPOSITORY_FILE}", GitHub(client)
     try:
         reply = await github.get(f"/repos/{url.removeprefix(_GITHUB)}")
         if reply.status in _GONE:
             return ProofCheck(Result.MISSING, url, "GitHub has no public repository there.")
         repository = decoded(reply, _Repository)
+        made, published = repository.created_at, release.published_at
+        if made and published and made.timestamp() > published.timestamp():
+            # Anyone can register the name of a repository that was deleted or renamed.
+            saw = "It was created after the release that names it. Publish a new release, and check again."
+            return ProofCheck(Result.MISSING, url, saw, holders=_owner_of(repository))
         reply = await github.get(f"/repositories/{repository.id}/contents/{REPOSITORY_FILE}")
         if reply.status in _GONE:
             check = ProofCheck(Result.MISSING, place, "The default branch has no such file.")
@@ -202,8 +208,12 @@ async def _in_repository(client: Client, release: Release, token: str) -> ProofC
         return ProofCheck(Result.NOT_CHECKED, place, error.reason.message)
     except ValueError:
         return ProofCheck(Result.NOT_CHECKED, place, "GitHub's answer is not in the documented form.")
-    # Names survive a transfer, and can be registered again. Ids cannot.
-    return replace(check, holders={"GitHub owner id": [str(repository.owner.id)]})
+    return replace(check, holders=_owner_of(repository))
+
+
+def _owner_of(repository: _Repository) -> Holders:
+    """Names survive a transfer, and can be registered again. Ids cannot."""
+    return {"GitHub owner id": [str(repository.owner.id)]}
 
 
 def _lines(content: bytes) -> list[str]:

@@ -35,12 +35,27 @@ def dns_name(endpoint: str) -> str:
 
 
 def well_known_url(endpoint: str) -> str:
-    """Always HTTPS: anyone on the path could forge a plain reply."""
-    parts = urlsplit(endpoint)
-    origin = parts.netloc if parts.scheme == "https" else parts.netloc.removesuffix(f":{parts.port}")
-    return f"https://{origin}{WELL_KNOWN_PATH}"
+    return _https_origin(endpoint) + WELL_KNOWN_PATH
+
+
+def repository_file_url(repository: str) -> str:
+    """The address at which a forge other than GitHub serves the default branch's file, with no redirect."""
+    parts = urlsplit(repository)
+    origin, host = _https_origin(repository), parts.hostname or ""
+    if host.startswith("gitlab."):
+        return f"{origin}{parts.path}/-/raw/HEAD/{REPOSITORY_FILE}"
+    if host == "codeberg.org" or host.startswith(("gitea.", "forgejo.")):
+        return f"{origin}/api/v1/repos{parts.path}/raw/{REPOSITORY_FILE}"
+    return f"{origin}{parts.path}/raw/HEAD/{REPOSITORY_FILE}"
 
 
 def is_shared_host(host: str) -> bool:
     name = f".{host.lower().rstrip('.')}"
     return any(name.endswith(f".{domain}") for domain in _SHARED_DOMAINS)
+
+
+def _https_origin(url: str) -> str:
+    """Always HTTPS: anyone on the path could forge a plain reply."""
+    parts = urlsplit(url)
+    origin = parts.netloc if parts.scheme == "https" else parts.netloc.removesuffix(f":{parts.port}")
+    return f"https://{origin}"

@@ -8,7 +8,7 @@ import pytest
 
 from scanner.egress.dnssec import SETTING
 from scanner.ownership import Result, change_of_hands, check_proof
-from scanner.proof_places import REPOSITORY_FILE, WELL_KNOWN_PATH, well_known_url
+from scanner.proof_places import REPOSITORY_FILE, WELL_KNOWN_PATH, repository_file_url, well_known_url
 from tests.support.dossiers import NOW
 from tests.support.fleet import StandIn, fleet, tool
 from tests.support.github_stand_in import GitHubStandIn, Hosted
@@ -132,3 +132,41 @@ async def test_the_repository_is_the_one_that_the_package_names(monkeypatch):
         github.remaining = 0
         limited = await check()
     assert limited.result is Result.NOT_CHECKED and not change_of_hands(before.holders, limited.holders)
+
+
+async def test_a_repository_name_that_was_registered_again_gives_no_claim(monkeypatch):
+    squatted = Hosted(9, files={REPOSITORY_FILE: TOKEN}, created_at="2099-01-01T00:00:00Z")
+    with package_registry() as registry, serve(GitHubStandIn({"maker/cells": squatted})) as site:
+        monkeypatch.setenv("INDEX_GITHUB_URL", site.url)
+        registry.publish_npm("cells", "1.0.0", repository="github:maker/cells")
+        check = await check_proof(registry.egress(site), "repository", PURL, TOKEN, NOW)
+    assert check.result is Result.MISSING and "created after" in check.saw
+
+
+@pytest.mark.parametrize(
+    ("reply", "result"),
+    [
+        (Response(TOKEN), Result.FOUND),
+        (redirect(f"/buyer/cells/raw/HEAD/{REPOSITORY_FILE}"), Result.MISSING),
+        (Response(status=404), Result.MISSING),
+    ],
+)
+async def test_a_repository_on_another_forge_counts_only_where_it_is_named(reply, result):
+    files = {"maker": reply, "buyer": Response(TOKEN)}
+    routes = {f"/{owner}/cells/raw/HEAD/{REPOSITORY_FILE}": file for owner, file in files.items()}
+    with package_registry() as registry, serve(routes, tls=True) as forge:
+        registry.publish_npm("cells", "1.0.0", repository=f"git+{forge.url}/maker/cells.git")
+        check = await check_proof(registry.egress(forge), "repository", PURL, TOKEN, NOW)
+    assert check.result is result and check.holders["repository"] == [f"{forge.pair}/maker/cells"]
+
+
+@pytest.mark.parametrize(
+    ("repository", "folder"),
+    [
+        ("https://gitlab.com/group/team/cells", "https://gitlab.com/group/team/cells/-/raw/HEAD"),
+        ("https://codeberg.org/maker/cells", "https://codeberg.org/api/v1/repos/maker/cells/raw"),
+        ("http://code.example:8080/maker/cells", "https://code.example/maker/cells/raw/HEAD"),
+    ],
+)
+def test_where_each_forge_serves_the_file(repository, folder):
+    assert repository_file_url(repository) == f"{folder}/{REPOSITORY_FILE}"

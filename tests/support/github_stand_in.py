@@ -17,6 +17,7 @@ class Hosted:
     private: bool = False
     private_reporting: bool = False
     former_names: tuple[str, ...] = ()
+    created_at: str = "2015-01-01T00:00:00Z"
 
 
 class GitHubStandIn:
@@ -51,7 +52,7 @@ class GitHubStandIn:
 def _resource(name, hosted, path):
     if not path:
         owner = {"login": name.partition("/")[0], "id": hosted.owner_id, "type": "User"}
-        flags = {"archived": hosted.archived, "private": hosted.private}
+        flags = {"archived": hosted.archived, "private": hosted.private, "created_at": hosted.created_at}
         return Response(json={"id": hosted.id, "full_name": name, "owner": owner, **flags})
     if path == "private-vulnerability-reporting":
         return Response(json={"enabled": hosted.private_reporting})

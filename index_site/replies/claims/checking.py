@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 DAYS_MISSING_TO_LAPSE = 3
 DAYS_UNANSWERED_TO_LAPSE = 14
+# Some proofs that were taken away look like a failure of ours, such as a README that is gone.
+DAYS_UNCONFIRMED_TO_LAPSE = 90
 # DNS records and releases take time to spread, so we go on looking for a while after a failed check.
 PENDING_RETRY, PENDING_FOR = timedelta(minutes=30), timedelta(days=2)
 
@@ -73,6 +75,9 @@ def apply_check(claim_id: int, proof: str, check: "ProofCheck", at: datetime, *,
         _confirm(component, claim, proof, check, at)
     elif claim.is_verified and counts and check.result is not Result.NOT_CHECKED:
         _count_against(component, claim, at, missing=check.result is Result.MISSING)
+    elif claim.is_verified and counts and (at - (claim.confirmed_at or at)).days >= DAYS_UNCONFIRMED_TO_LAPSE:
+        reason = f"We could not check the proof for {DAYS_UNCONFIRMED_TO_LAPSE} days. {check.saw}"
+        end_claim(claim, Claim.Status.LAPSED, reason)
     if claim.is_verified:
         put_first(component)
     return claim

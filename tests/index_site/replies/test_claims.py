@@ -150,3 +150,10 @@ def test_a_package_that_changes_hands_lapses_it_though_the_token_stays(owner, re
         assert claim.is_verified and attribution(component)
         publish("2.0.0", "buyer")
     assert claim.status == "lapsed" and "changed hands" in claim.end_reason and attribution(component) is None
+
+
+def test_a_proof_that_we_can_never_check_does_not_last_for_ever(claim):
+    claim = daily_checks(claim, Result.NOT_CHECKED, 1, first=checking.DAYS_UNCONFIRMED_TO_LAPSE - 1)
+    assert claim.is_verified
+    claim = daily_checks(claim, Result.NOT_CHECKED, 1, first=checking.DAYS_UNCONFIRMED_TO_LAPSE)
+    assert claim.status == "lapsed" and attribution(claim.component) is None
