@@ -18,11 +18,10 @@ def decide(staff: User, case_id: int, *, accept: bool, reason: str) -> None:
         raise NotAllowed("Only staff decide requests.")
     case, reason = Case.objects.get(pk=case_id), clean_text(reason, "reason")
     component = lock([case.component_id])[0] if case.component_id else None
-    if component and case.kind == Case.Kind.DISPUTE and case.user:
-        if case.user == staff or verified_claim(staff, component):
-            raise NotAllowed("You have a stake in this dispute. Another member of staff must decide it.")
-        if verified_claim(case.user, component):
-            Case.objects.filter(pk=case.pk).update(by_maintainer=True)
+    if component and (case.user == staff or verified_claim(staff, component)):
+        raise NotAllowed(f"You have a stake in this {case.kind}. Another member of staff must decide it.")
+    if component and case.kind == Case.Kind.DISPUTE and case.user and verified_claim(case.user, component):
+        Case.objects.filter(pk=case.pk).update(by_maintainer=True)
     # Read first: closing a submission drops the list that it holds.
     submission = case.submission if case.kind == Case.Kind.SUBMISSION else None
     close(case, Case.Status.ACCEPTED if accept else Case.Status.REJECTED, staff, reason)

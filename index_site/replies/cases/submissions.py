@@ -106,6 +106,13 @@ def publish(submission: Submission, component: Component) -> None:
     current = current_submission(component)
     if current and current.by_maintainer and not submission.by_maintainer:
         raise Conflict("The verified maintainer's own list is published. Nobody else's may replace it.")
+    is_overtaken = component.releases.filter(
+        version=component.version, first_seen_at__gt=submission.created_at
+    ).exists()
+    if is_overtaken and not submission.by_maintainer:
+        raise Conflict(
+            f"This list was sent before we saw release {component.version}, so it is not about it."
+        )
     source = "its verified maintainer" if submission.by_maintainer else "a reader, and reviewed by staff"
     observer = Observer(_subject(component), timezone.now(), How.SUBMITTED)
     record = observer.present(Definitions(tools_of(submission)), source=f"Submitted by {source}")

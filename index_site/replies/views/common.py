@@ -1,6 +1,6 @@
 """What the pages that write have in common."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -23,6 +23,8 @@ from index_site.replies.cases.submissions import OVER_THE_LIMIT
 from index_site.replies.refusals import NotAllowed, Refusal, TooSoon
 
 View = Callable[..., HttpResponse]
+# Fields that take work to fill in. A token is never shown again.
+_WORTH_KEEPING = ("text", "pasted", "note", "urls", "arguments", "environment")
 
 
 @dataclass
@@ -81,24 +83,32 @@ def of_a_component(view: View) -> View:
 
 def writes(view: View) -> View:
     """Anyone may read the page. Posting needs a signed-in user, and a size that we can parse."""
-    protected = csrf_protect(view)
+
+    @csrf_protect
+    def protected(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            if request.method != "POST" or request.user.is_authenticated:
+                return view(request, *args, **kwargs)
+            if _typed(request):
+                raise NotAllowed("You are signed out. Copy what you wrote, and sign in again.")
+            return redirect_to_login(request.get_full_path())
+        except NotAllowed as refusal:
+            return refused(request, refusal.message, refusal.status, _typed(request))
 
     @csrf_exempt  # only so that the size is checked before the body is read
     @never_cache
     @require_http_methods(["GET", "HEAD", "POST"])
     @wraps(view)
     def checked(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if request.method == "POST":
-            if not request.user.is_authenticated:
-                return redirect_to_login(request.get_full_path())
-            if is_too_large(request):
-                return refused(request, f"That is too much to send. {OVER_THE_LIMIT}", 413)
-        try:
-            return protected(request, *args, **kwargs)
-        except NotAllowed as refusal:
-            return refused(request, refusal.message, refusal.status)
+        if is_too_large(request):
+            return refused(request, f"That is too much to send. {OVER_THE_LIMIT}", 413)
+        return protected(request, *args, **kwargs)
 
     return checked
+
+
+def _typed(request: HttpRequest) -> list[str]:
+    return [request.POST[name] for name in _WORTH_KEEPING if request.POST.get(name)]
 
 
 def is_too_large(request: HttpRequest) -> bool:
@@ -131,6 +141,6 @@ def posted_id(request: HttpRequest) -> int:
     return int(text)
 
 
-def refused(request: HttpRequest, message: str, status: int) -> HttpResponse:
-    context = {"page_title": "That did not go through", "message": message}
+def refused(request: HttpRequest, message: str, status: int, typed: Sequence[str] = ()) -> HttpResponse:
+    context = {"page_title": "That did not go through", "message": message, "typed": typed}
     return render(request, "replies/refused.html", context, status=status)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 
 from index_site.assessments.models import SUBMITTED
 from index_site.catalogue.models import Component
@@ -182,3 +183,31 @@ def test_a_rate_limit_answers_with_the_wait(client, db, monkeypatch):
     assert (
         response.status_code == 429 and "Try again in" in response.text and int(response["Retry-After"]) > 0
     )
+
+
+def test_staff_do_not_review_their_own_list(staff, component):
+    waiting = submit(staff, component, read_tool_list(PAYING))
+    with pytest.raises(NotAllowed):
+        decide(staff, waiting.pk, accept=True, reason="Mine is right.")
+
+
+def test_a_list_that_waited_is_not_published_for_a_later_release(stranger, staff):
+    package = stored(dossiers.package())
+    waiting = submit(stranger, package, read_tool_list(PAYING))
+    package.releases.create(version="2.0.0")
+    Component.objects.update(version="2.0.0")
+    with pytest.raises(Conflict, match="before we saw release"):
+        decide(staff, waiting.pk, accept=True, reason="Fine.")
+    assert SUBMITTED not in scores(package)
+
+
+def test_what_was_typed_outlives_a_session_or_a_claim(owner):
+    claim = claimed(owner, stored(dossiers.hosted()))
+    manage, typed = page_url(claim.component, "manage"), {"action": "reply", "text": "An hour's <b>work"}
+    end_claim(claim, Claim.Status.LAPSED, "Gone.")
+    for user in (None, owner):
+        response = signed_in(user).post(manage, typed | {"token": "a-secret-token"})
+        assert response.status_code == 403 and "hour&#x27;s &lt;b&gt;work" in response.text
+        assert "a-secret-token" not in response.text
+    forged = Client(enforce_csrf_checks=True).post(manage, typed)
+    assert forged.status_code == 403 and "&gt;work" not in forged.text
