@@ -19,6 +19,7 @@ from index_site.registry.rows import entry_of
 from index_site.registry.servers import update_servers
 from index_site.registry.settle import rescan, settle
 from index_site.registry.tally import Tally
+from index_site.replies.redaction import redact_servers
 from scanner.registry.entries import Entry, current_entry
 from scanner.registry.offers import NotScanned, Offer, offers_of
 
@@ -60,6 +61,7 @@ def _apply(names: Sequence[str], tally: Tally, at: datetime) -> None:
     _keep_not_scanned(listed, tally)
     component_ids = _component_ids(listed, servers, tally, at)
     touched, new_releases = _update_mentions(listed, servers, component_ids, tally)
+    redact_servers([server.pk for server in servers.values()])
     settled = settle(touched)
     refresh_listing({server.pk for server in servers.values()} | settled.server_ids, at)
     rescan(new_releases)

@@ -59,8 +59,8 @@ def settle(component_ids: Collection[int]) -> Settled:
         pk, release = component.pk, releases.get(component.pk)
         settled.server_ids |= {component.server_id, *(link.server_id for link in links[pk])}
         living = [lister for lister in listers[pk] if not lister.is_deleted]
-        if listers[pk] and not any(link.from_catalogue for link in links[pk]):
-            component.server_id, owner = listers[pk][0].server_id, component.server_id
+        if listers[pk] and not any(link.from_catalogue and link.attributed for link in links[pk]):
+            component.server_id, owner = _namer(listers[pk][0], links[pk]), component.server_id
             changes = {"server_id": component.server_id} if owner != component.server_id else {}
             fields = _apply(component, _wishes(living, release), applied.get(pk, {}), changes)
             if fields != applied.get(pk, {}):
@@ -88,6 +88,13 @@ def rescan(component_ids: Collection[int]) -> None:
     looked_at = Q(checked_at__isnull=False) | (Q(ecosystem="oci") & ~Q(version=""))
     for component in Component.objects.filter(looked_at, pk__in=component_ids, listed=True):
         scan_soon(component, Priority.CHANGED)
+
+
+def _namer(first: Lister, links: Sequence[Link]) -> int:
+    """The server that names a component. A visitor's accepted suggestion gives way only to its publisher."""
+    if first.attribution and not first.is_deleted:
+        return first.server_id
+    return next((link.server_id for link in links if link.from_catalogue), first.server_id)
 
 
 def _wishes(living: Sequence[Lister], release: Release | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ A blob keeps the digest of what was observed, so the same observation finds the 
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,9 +15,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.views.decorators.debug import sensitive_variables
 
+from index_site.advisories.hits import rebuild_hits
 from index_site.assessments.assess import assess_components
 from index_site.assessments.models import Assessment
-from index_site.catalogue.models import Component, Server
+from index_site.catalogue.models import Component, Link, Server
+from index_site.directory.refresh import refresh
 from index_site.evidence.models import Blob, Evidence
 from index_site.evidence.store import lock
 from index_site.replies import vault
@@ -34,6 +36,7 @@ MARK = "[redacted]"
 SHORTEST = 6
 _RECEIPT_TIME = "collected_at"  # it must stay a time, even when the text is a date
 _EVIDENCE_TEXT = ("reason", "source", "receipt")
+_SERVER_TEXT = ("name", "description", "deprecation", "website_url", "repository_url")
 
 
 @dataclass
@@ -69,9 +72,27 @@ def redact(staff: User, component: Component, *, text: str, kind: str, reason: s
     tombstone.evidence.set(reach.evidence)
     tombstone.assessments.set(reach.assessments)
     audit(staff, "redacted", component, tombstone, reason)
-    assess_components({component.pk, *tombstone.evidence.values_list("component_id", flat=True)})
-    announce(component)
+    _rebuild_copies({component.pk, *tombstone.evidence.values_list("component_id", flat=True)})
     return reach
+
+
+@sensitive_variables()
+def redact_servers(server_ids: Collection[int]) -> None:
+    """Scrub servers whose Registry entry was just copied again."""
+    redactions = Redaction.objects.filter(component__links__server__in=server_ids)
+    for server_id, sealed in redactions.values_list("component__links__server", "sealed"):
+        if text := vault.unseal(sealed):
+            _scrub_rows(Server.objects.filter(pk=server_id), _SERVER_TEXT, text)
+
+
+def _rebuild_copies(component_ids: set[int]) -> None:
+    """Lists and search keep their own copies of what evidence says."""
+    assess_components(component_ids)
+    for component in Component.objects.filter(pk__in=component_ids):
+        rebuild_hits(component)
+        announce(component)
+    links = Link.objects.filter(component__in=component_ids)
+    refresh(links.values_list("server_id", flat=True), recheck_terms=True)
 
 
 @sensitive_variables()
@@ -99,7 +120,7 @@ def _scrub_component(component: Component, text: str) -> Reach:
     reach.evidence |= _scrub_rows(component.evidence.all(), _EVIDENCE_TEXT, text)
     places: list[tuple[QuerySet[Any], tuple[str, ...]]] = [
         (Component.objects.filter(pk=component.pk), ("recipe", "note")),
-        (Server.objects.filter(components=component), ("description", "deprecation")),
+        (Server.objects.filter(components=component), _SERVER_TEXT),
         (component.current_evidence.all(), ("problem",)),
         (component.baselines.all(), ("server_version",)),
         (component.changes.all(), ("headline",)),

@@ -16,6 +16,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from index_site.assessments.models import Standing
+from index_site.replies.models import Redaction
 from index_site.syndication import exports
 from index_site.syndication.exports import EditionStamp, File, Manifest
 from index_site.syndication.tables import TABLES, Table
@@ -28,9 +29,11 @@ Report = Callable[[str], None]
 
 
 def export_is_due() -> bool:
-    """Once a UTC day, and sooner when the index has grown. Never while it holds no score."""
+    """Once a UTC day, and sooner after growth or a redaction. Never while it holds no score."""
     latest = next(iter(exports.published()), None)
     if latest and latest.exported_at.date() < timezone.now().date():
+        return True
+    if latest and Redaction.objects.filter(at__gte=latest.exported_at).exists():
         return True
     return _scores() > (latest.scores * _GROWTH_WORTH_AN_EXPORT if latest else 0)
 

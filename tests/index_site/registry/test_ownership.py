@@ -11,6 +11,9 @@ from index_site.catalogue.starter import load_catalogue
 from index_site.evidence.dossiers import load_dossier
 from index_site.registry.categories import suggest_category
 from index_site.registry.sync import Foreground, sync
+from index_site.replies.cases.decisions import decide
+from index_site.replies.cases.suggestions import suggest
+from index_site.replies.redaction import redact
 from index_site.scans.recording import record_release
 from index_site.work.models import Job, Priority
 from scanner.packages.identity import PackageRef, ReleaseReading
@@ -19,6 +22,7 @@ from scanner.starter import Entry
 from scoring.evidence.package import Release
 from scoring.evidence.publisher import Attribution, Listing
 from scoring.evidence.record import Observer, State
+from tests.support.maintainers import make_user
 from tests.support.registry_stand_in import package, row
 
 BANK, STRANGER, URL = "example.bank/pay", "io.github.stranger/pay", "https://mcp.bank.example/mcp"
@@ -198,3 +202,18 @@ def test_a_reviewed_category_stays(registry):
     )
     publish(registry, row(BANK, "2", day=2, description="Post to Slack."))
     assert Server.objects.get().category == "data-analytics"
+
+
+def test_a_suggested_name_gives_way_to_the_publisher_and_to_nobody_else(registry):
+    case = suggest(None, "192.0.2.1", target=URL, name="A visitor's name", note="")
+    decide(make_user("moderator", staff=True), case.pk, accept=True, reason="It exists.")
+    assert publish(registry, row(STRANGER, remotes=[URL])).server.name == "A visitor's name"
+    assert publish(registry, row(BANK, remotes=[URL])).server.registry_name == BANK
+
+
+def test_a_new_version_does_not_bring_back_a_redacted_text(registry):
+    entry = {"remotes": [URL], "description": "Write to 5 Holly Lane."}
+    component = publish(registry, row(BANK, **entry))
+    staff = make_user("moderator", staff=True)
+    redact(staff, component, text="5 Holly Lane", kind="personal", reason="An address.", apply=True)
+    assert publish(registry, row(BANK, "2.0.0", **entry)).server.description == "Write to [redacted]."

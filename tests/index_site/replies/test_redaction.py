@@ -2,15 +2,22 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from index_site.advisories.models import Bulletin
 from index_site.assessments.bundles import bundle_of
+from index_site.catalogue.models import Server
+from index_site.directory.models import Posting
 from index_site.evidence.models import Blob, Change
 from index_site.replies.cases.disputes import open_dispute
 from index_site.replies.models import AuditEntry, Redaction
 from index_site.replies.redaction import redact
 from index_site.replies.refusals import Refusal
 from index_site.replies.upkeep.statements import post_reply
+from index_site.syndication.exporting import export_dataset, export_is_due
 from scoring.bundle import differences
+from scoring.evidence.supply_chain import Advisories
+from tests.support import dossiers
 from tests.support.fleet import tool
+from tests.support.site import stored
 
 LEAK = "private-0123"
 
@@ -67,9 +74,35 @@ def test_a_date_leaves_receipts_readable(claim, component, staff):
     assert (reach.other_rows, reach.evidence) == (1, set())
 
 
-@pytest.mark.parametrize("text", ["mcp.definitions", "entries", "short", "nowhere at all"])
-def test_a_redaction_cannot_damage_the_store(leaked, staff, text):
+def test_a_redaction_cannot_damage_the_store(leaked, staff):
     before = [blob.json for blob in Blob.objects.order_by("pk")]
-    with pytest.raises(Refusal):
-        take_out(staff, leaked, text)
+    for text in ("mcp.definitions", "entries", "short", "nowhere at all"):
+        with pytest.raises(Refusal):
+            take_out(staff, leaked, text)
     assert [blob.json for blob in Blob.objects.order_by("pk")] == before
+
+
+def test_search_and_advisory_lists_lose_it_too(staff):
+    name = "hollyhocklane"
+    dossier = dossiers.changed(dossiers.package(), Advisories, matches=(dossiers.advisory(summary=name),))
+    listed = dossiers.seen(
+        dossiers.definitions(dossiers.tool(f"get_{name}")),
+        subject=f"{dossiers.PURL}@1.4.1",
+        how=dossiers.How.SANDBOX,
+    )
+    package = stored(dossier.with_records(listed))
+    assert Posting.objects.filter(term=name).exists() and Bulletin.objects.filter(summary=name).exists()
+    take_out(staff, package, name)
+    assert not is_stored(name)
+
+
+def test_it_calls_for_a_new_export(staff, settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    component = stored(dossiers.hosted())
+    Server.objects.update(description=f"Ask {LEAK}.")
+    export_dataset()
+    assert not export_is_due()
+    take_out(staff, component)
+    assert export_is_due()
+    export_dataset()
+    assert not any(LEAK in path.read_text() for path in tmp_path.glob("exports/*/*"))
