@@ -1,6 +1,7 @@
 """Loads reviewed catalogue entries. Loading the same ones again changes nothing."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -9,11 +10,15 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
+from index_site.assessments.assess import assess_components
+from index_site.assessments.models import Standing
 from index_site.catalogue.merging import merge, rename
 from index_site.catalogue.models import Component, Link, Provider, Server
+from index_site.catalogue.review_dates import REVIEW_KEY, SOURCE, last_review
 from index_site.catalogue.signals import servers_changed
 from index_site.evidence.models import Source
 from index_site.evidence.store import store
+from index_site.replies.public import maintainers_settings
 from index_site.scans.enrolment import enrol_components, scan_soon
 from index_site.work.models import Priority
 from scanner.starter import REVIEWED_AT, Entry, parse_entries, starter_entries
@@ -30,15 +35,22 @@ def configured_entries() -> Sequence[Entry]:
 
 
 @transaction.atomic
-def load_catalogue(entries: Sequence[Entry]) -> int:
-    """Apply the entries that are new or have changed, so that later edits by staff stay. Says how many."""
-    source, _ = Source.objects.get_or_create(name="catalogue")
+def load_catalogue(entries: Sequence[Entry], reviewed_at: datetime | None = None) -> int:
+    """Apply the entries that are new or have changed, so that later edits by staff stay. Says how many.
+
+    A later review, this release's or one at `reviewed_at`, renews every entry's attribution.
+    """
+    source, _ = Source.objects.get_or_create(name=SOURCE)
     changed = [entry for entry in entries if source.checkpoint.get(_identifier(entry)) != digest(entry)]
-    if not changed:
+    earlier = last_review()
+    reviewed_at = max(reviewed_at or REVIEWED_AT, earlier or REVIEWED_AT)
+    if not changed and reviewed_at == earlier:
         return 0
     components = [_load(entry) for entry in changed]
     enrol_components(components)
+    _attribute(changed if reviewed_at == earlier else entries, reviewed_at)
     source.checkpoint |= {_identifier(entry): digest(entry) for entry in changed}
+    source.checkpoint[REVIEW_KEY] = reviewed_at.isoformat()
     source.confirmed_at = source.attempted_at = timezone.now()
     source.save()
     servers_changed.send(Server, server_ids={component.server_id for component in components})
@@ -51,6 +63,8 @@ def _identifier(entry: Entry) -> str:
 
 def _load(entry: Entry) -> Component:
     server, ref = _server(entry), entry.ref
+    held = Component.objects.filter(identifier=_identifier(entry)).first()
+    pages, recipe = maintainers_settings(held) if held else ([], None)
     component, is_new = Component.objects.update_or_create(
         identifier=_identifier(entry),
         defaults={
@@ -58,8 +72,8 @@ def _load(entry: Entry) -> Component:
             "ecosystem": ref.ecosystem if ref else "",
             "server": server,
             "pinned_version": ref.version if ref else "",
-            "recipe": msgspec.to_builtins(entry.recipe),
-            "documentation_urls": list(entry.docs),
+            "recipe": msgspec.to_builtins(recipe or entry.recipe),
+            "documentation_urls": list(dict.fromkeys([*entry.docs, *pages])),
             "attribution_page": entry.docs[0] if entry.docs and entry.endpoint else "",
             "connection_model": entry.connection_model,
             "note": entry.note,
@@ -68,14 +82,21 @@ def _load(entry: Entry) -> Component:
     Link.objects.update_or_create(
         server=server, component=component, defaults={"attributed": True, "from_catalogue": True}
     )
-    observer = Observer(component.identifier, min(REVIEWED_AT, timezone.now()), How.REVIEWED)
-    store(
-        component,
-        [observer.present(Attribution(entry.publisher, "catalogue", entry.domain), key="catalogue")],
-    )
     if not is_new:
         scan_soon(component, Priority.CHANGED)
     return component
+
+
+def _attribute(entries: Sequence[Entry], reviewed_at: datetime) -> None:
+    components = Component.objects.in_bulk(list(map(_identifier, entries)), field_name="identifier")
+    for entry in entries:
+        component = components[_identifier(entry)]
+        observer = Observer(component.identifier, min(reviewed_at, timezone.now()), How.REVIEWED)
+        attribution = Attribution(entry.publisher, "catalogue", entry.domain)
+        store(component, [observer.present(attribution, key="catalogue")])
+    # One that has no standing yet is assessed by its first scan.
+    assessed = Standing.objects.filter(component__in=components.values())
+    assess_components(set(assessed.values_list("component_id", flat=True)))
 
 
 def _server(entry: Entry) -> Server:

@@ -9,6 +9,10 @@ from index_site.assessments.models import Assessment
 from index_site.catalogue.models import Component
 from index_site.evidence.models import Correction
 from index_site.replies.models import Case, Claim, Dispute, Redaction, Reply
+from scoring.canonical import canonical_bytes
+from scoring.evidence.package import Recipe
+
+RECIPE_SET = "recipe set"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,16 @@ def verified_claims(component_id: int) -> QuerySet[Claim]:
 
 def is_claimed(component_id: int) -> bool:
     return verified_claims(component_id).exists()
+
+
+def maintainers_settings(component: Component) -> tuple[list[str], Recipe | None]:
+    """The documentation pages and the recipe in force that its verified maintainers gave."""
+    claims = verified_claims(component.pk)
+    pages = [url for claim in claims for url in claim.documentation_urls]
+    given = component.audit_entries.filter(action=RECIPE_SET, actor__in=claims.values("user"))
+    recipe = component.launch_recipe
+    is_theirs = given.filter(note=canonical_bytes(recipe).decode()).exists()
+    return pages, recipe if is_theirs else None
 
 
 def open_disputes(component: Component) -> dict[tuple[str, str], Dispute]:

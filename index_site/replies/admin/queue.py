@@ -9,6 +9,7 @@ from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from index_site.catalogue.review_dates import review_warning
 from index_site.replies.admin.base import ReadOnlyAdmin
 from index_site.replies.cases import submissions
 from index_site.replies.cases.decisions import decide
@@ -43,6 +44,11 @@ class QueueAdmin(ReadOnlyAdmin):
     @admin.display
     def about(self, case: Case) -> str:
         return visible(clip(case.component.label, 80)) if case.component else "not listed"
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if warning := review_warning():
+            messages.warning(request, warning)
+        return super().changelist_view(request, *args, **kwargs)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if not self.has_view_permission(request):

@@ -12,9 +12,11 @@ from index_site.replies.allowances import spend
 from index_site.replies.audit import audit
 from index_site.replies.claims.lifecycle import hold_claim
 from index_site.replies.models import Claim
+from index_site.replies.public import RECIPE_SET
 from index_site.replies.refusals import Conflict, Refusal
 from index_site.work.models import Priority
 from index_site.work.schedule import schedule
+from scoring.canonical import canonical_bytes
 from scoring.evidence.package import Capture, Recipe
 from scoring.evidence.record import Evidence, How
 from scoring.evidence.surface import Definitions
@@ -54,7 +56,7 @@ def set_recipe(
     spend("changes", claim.user_id)
     component.recipe = msgspec.to_builtins(recipe)
     component.save(update_fields=["recipe"])
-    audit(claim.user, "recipe set", component, claim, msgspec.json.encode(recipe).decode())
+    audit(claim.user, RECIPE_SET, component, claim, canonical_bytes(recipe).decode())
     schedule("capture", component.pk, priority=Priority.CLAIMED)
     return recipe
 

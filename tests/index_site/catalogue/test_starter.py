@@ -1,12 +1,22 @@
+from datetime import timedelta
+
 import pytest
+from django.core.management import call_command
+from django.utils import timezone
 from msgspec.structs import replace
 
+from index_site.catalogue import starter
 from index_site.catalogue.categories import Category
 from index_site.catalogue.models import Component, Server
 from index_site.catalogue.starter import load_catalogue
-from index_site.evidence.models import Evidence, Vitals
+from index_site.evidence.models import CurrentEvidence, Evidence, Vitals
+from index_site.evidence.store import store
+from index_site.replies.upkeep.recipes import set_recipe
 from index_site.work.models import Job, Queue
 from scanner.starter import starter_entries
+from scoring.evidence.package import Capture
+from tests.support import dossiers
+from tests.support.maintainers import claimed, make_user, signed_in
 from tests.support.site import run_due_jobs
 
 
@@ -40,3 +50,35 @@ def test_endpoints_that_we_may_not_reach_read_not_checked_and_lose_nothing(clien
     assert component.checked_at is None
     assert not Vitals.objects.exists()
     assert "not checked" in client.get("/servers/linear/").text.lower()
+
+
+def test_an_edited_entry_keeps_what_its_maintainer_gave(db):
+    entry = next(entry for entry in starter_entries() if entry.ref and entry.cohort == "packages")
+    load_catalogue([entry])
+    component = Component.objects.get()
+    store(component, [dossiers.as_unchecked(dossiers.seen(Capture(), subject=component.identifier))])
+    claim = claimed(make_user("owner"), component, "package")
+    recipe = set_recipe(claim, arguments=["--stdio"], environment={"ZONE": "eu", "AREA": "north"})
+    claim.documentation_urls = ["https://docs.example/theirs"]
+    claim.save()
+    load_catalogue([replace(entry, docs=("https://docs.example/ours",))])
+    component.refresh_from_db()
+    assert component.launch_recipe == recipe
+    assert component.documentation_urls == ["https://docs.example/ours", "https://docs.example/theirs"]
+
+
+@pytest.mark.parametrize("renewal", ["a new release", "staff"])
+def test_staff_are_warned_before_attributions_expire_and_a_review_renews_them(db, monkeypatch, renewal):
+    entries, now = starter_entries()[:1], timezone.now()
+    monkeypatch.setattr(starter, "starter_entries", lambda: entries)
+    monkeypatch.setattr(starter, "REVIEWED_AT", now - timedelta(days=160))
+    load_catalogue(entries)
+    staff = signed_in(make_user("moderator", staff=True))
+    assert f"expire on {now + timedelta(days=20):%Y-%m-%d}" in staff.get("/admin/replies/case/").text
+    if renewal == "staff":
+        call_command("load_catalogue", "--reviewed", verbosity=0)
+    else:
+        monkeypatch.setattr(starter, "REVIEWED_AT", now)
+    assert load_catalogue(entries) == 0
+    assert CurrentEvidence.objects.get(slot__endswith="catalogue").confirmed_at >= now
+    assert "attributions expire" not in staff.get("/admin/replies/case/").text
