@@ -21,6 +21,7 @@ from scoring import methods
 from scoring.canonical import canonical_bytes, sha256_hex
 from scoring.editions import Edition, current_edition
 from scoring.evidence.dossier import Dossier
+from scoring.evidence.package import PUBLIC_PACKAGE
 from scoring.evidence.record import How
 from scoring.evidence.surface import Definitions
 from scoring.scorecard import Scorecard
@@ -129,6 +130,7 @@ def _set_times(standing: Standing, outcome: _Outcome, as_of: datetime, *, confir
         record.last_seen
         for record in outcome.inputs.evidence
         if record.known and record.how is not How.REVIEWED and record.slot not in outcome.stored.followed
+        if record.key != PUBLIC_PACKAGE
     )
     standing.evidence_at = max(observed, default=None)
     ageing = methods.next_ageing(outcome.inputs, outcome.edition, as_of)

@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from scoring.evidence.record import Details, Frozen
 
+# The key of the Release that a hosted service holds: that of its own public package.
+PUBLIC_PACKAGE = "public package"
+
 
 class ReleaseStatus(StrEnum):
     ACTIVE = "active"

@@ -7,7 +7,7 @@ from scoring.current_evidence import CurrentEvidence
 from scoring.evidence.discovery import Tls
 from scoring.evidence.dossier import Cohort
 from scoring.evidence.endpoint import Outcome, Probe
-from scoring.evidence.package import Release, ReleaseStatus
+from scoring.evidence.package import PUBLIC_PACKAGE, Release, ReleaseStatus
 from scoring.evidence.publisher import Attribution
 from scoring.evidence.record import Evidence, State
 from scoring.evidence.supply_chain import Provenance
@@ -148,8 +148,9 @@ def source_link(evidence: CurrentEvidence, check: Check, policy: Policy) -> Read
 
 
 def recent_release(evidence: CurrentEvidence, check: Check, policy: Policy) -> Reading:
-    record = evidence.record(Release)
-    if evidence.dossier.cohort is Cohort.HOSTED and (record is None or record.state is State.ABSENT):
+    is_hosted = evidence.dossier.cohort is Cohort.HOSTED
+    record = evidence.record(Release, key=PUBLIC_PACKAGE if is_hosted else "")
+    if is_hosted and (record is None or record.state is State.ABSENT):
         return Reading(Standing.NOT_APPLICABLE, "The service has no public package.")
     if record is None or record.found is None:
         return unchecked(record)
