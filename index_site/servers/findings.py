@@ -30,7 +30,6 @@ class FindingRow:
     finding: Finding
     component: Component
     evidence_ids: Mapping[str, int]
-    scored: bool = True
 
     @property
     def title(self) -> str:
@@ -42,10 +41,7 @@ class FindingRow:
 
     @property
     def dispute_url(self) -> str:
-        """A finding that no method reports is disputed through the record that it was found in."""
-        if self.scored:
-            return dispute_url(self.component, finding=self.identity)
-        return dispute_url(self.component, evidence=self.evidence[0])
+        return dispute_url(self.component, finding=self.identity)
 
     @property
     def evidence(self) -> list[int]:
@@ -132,12 +128,7 @@ def rows_of(
 
 
 def signal_rows(snapshot: Snapshot) -> list[FindingRow]:
-    grade = snapshot.scorecards.get("grade")
-    graded = grade.findings if grade else ()
-    return [
-        FindingRow(signal, snapshot.component, snapshot.stored.evidence_ids, scored=signal in graded)
-        for signal in snapshot.text_signals
-    ]
+    return list(rows_of(snapshot.text_signals, snapshot.component, snapshot.stored.evidence_ids))
 
 
 def is_unconfirmed(finding: Finding, method: str) -> bool:

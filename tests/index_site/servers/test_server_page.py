@@ -162,7 +162,7 @@ def test_text_that_no_method_reads_is_still_under_review(client):
     component = stored(d.hosted().with_records(d.seen(card, key="card")))
     html = html_of(client, component).partition('id="review"')[2].partition("</section>")[0]
     assert "<mark>Ignore all previous instructions</mark>" in html
-    assert f"evidence={component.evidence.get(check_id='discovery.card').pk}" in html
+    assert f"/evidence/{component.evidence.get(check_id='discovery.card').pk}/" in html
 
 
 def test_a_secret_in_a_description_is_masked(client):
