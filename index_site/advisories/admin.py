@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from index_site.advisories.incidents import publish
 from index_site.advisories.models import Incident, IncidentReview
 from index_site.catalogue.models import Component
+from index_site.evidence.store import lock
 
 
 def _not_in_future(moment: datetime | None) -> datetime | None:
@@ -34,6 +35,15 @@ class IncidentForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean_disclosed_at(self) -> datetime | None:
         return _not_in_future(self.cleaned_data["disclosed_at"])
 
+    def clean(self) -> None:
+        super().clean()
+        if self.errors:
+            return
+        # Held until the admin's transaction ends, so that two submits take turns.
+        lock([self.cleaned_data["component"].pk])
+        if same := Incident.objects.filter(**self.cleaned_data).first():
+            raise forms.ValidationError(f"This is already recorded, as {same.reference}.")
+
 
 class ReviewForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean_ended_at(self) -> datetime | None:
@@ -41,6 +51,16 @@ class ReviewForm(forms.ModelForm):  # type: ignore[type-arg]
         if (self.cleaned_data.get("outcome") == IncidentReview.Outcome.ENDED) != bool(ended_at):
             raise forms.ValidationError("Give a time if the incident has ended, and otherwise none.")
         return _not_in_future(ended_at)
+
+    def clean(self) -> None:
+        super().clean()
+        if self.errors:
+            return
+        incident = self.cleaned_data["incident"]
+        lock([incident.component_id])
+        latest = incident.reviews.order_by("pk").last()
+        if latest and all(getattr(latest, name) == value for name, value in self.cleaned_data.items()):
+            raise forms.ValidationError("This is already its latest review.")
 
 
 class _EntryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]

@@ -87,6 +87,12 @@ def test_staff_open_end_and_retract_an_incident(index, endpoint, admin_client):
         assert incident.summary not in admin_client.get(path).text
 
 
+def test_a_double_submit_makes_one_entry(index, endpoint, admin_client):
+    assert [admin_client.post(OPEN, DISCLOSURE).status_code for _ in range(2)] == [302, 200]
+    assert [review(admin_client, "ended", "2026-12-04").status_code for _ in range(2)] == [302, 200]
+    assert Incident.objects.get().reviews.count() == 1
+
+
 def test_bad_entries_are_refused_and_none_can_be_edited(index, endpoint, admin_client, client):
     package = index.package("notes")
     for bad in ({"component": package.identifier}, {"disclosed_at_0": "2027-01-01"}, {"source_url": "a b"}):
