@@ -29,6 +29,14 @@ class Headline:
     def best(self) -> Part | None:
         return self.parts[0] if self.parts and not self.parts[0].borrowed else None
 
+    @property
+    def unattributed(self) -> bool:
+        return bool(self.parts) and not any(part.attributed for part in self.parts)
+
+    def titled(self, name: str) -> str:
+        """For titles and link previews, where a stranger's listing would pass for the vendor's."""
+        return f"{name} (unattributed)" if self.unattributed else name
+
     def standing(self, track: str) -> Standing | None:
         """All four answers come from one component, so that no server is shown the best of each."""
         return self.best.standings.get(track) if self.best else None

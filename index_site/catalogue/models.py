@@ -116,6 +116,11 @@ class Component(models.Model):
         return not self.ecosystem
 
     @property
+    def is_attributed(self) -> bool:
+        """Whether the server that lends it a name speaks for it. One query."""
+        return self.links.filter(server_id=self.server_id, attributed=True).exists()
+
+    @property
     def label(self) -> str:
         return label_of(self.identifier, self.ecosystem)
 

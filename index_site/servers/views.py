@@ -75,7 +75,7 @@ def server_page(request: HttpRequest, server: Server) -> HttpResponse:
 @_of_a_server
 def history_page(request: HttpRequest, server: Server) -> HttpResponse:
     part, context = _chosen(request, server, headline_of(server.pk))
-    context["page_title"] = f"History of {server.name}"
+    context["page_title"] = f"History of {context['page_title']}"
     if part is None:
         return render(request, "servers/history.html", context)
     component, now = part.component, timezone.now()
@@ -108,7 +108,7 @@ def change_page(request: HttpRequest, server: Server, pk: int) -> HttpResponse:
         return redirect(change)
     page, groups = history.ranked_differences(request, change)
     context = {
-        "page_title": f"A change to {server.name}",
+        "page_title": f"A change to {change.component.label}",
         "page_description": change.headline,
         "section": "servers",
         "server": server,
@@ -126,7 +126,7 @@ def _chosen(request: HttpRequest, server: Server, headline: Headline) -> tuple[P
     named = next((part for part in headline.parts if str(part.component.pk) == asked), None)
     part = named or next(iter(headline.parts), None)
     return part, {
-        "page_title": server.name,
+        "page_title": headline.titled(server.name),
         "page_description": clip(server.description, 200) or f"Evidence and scores for {server.name}.",
         "section": "servers",
         "server": server,

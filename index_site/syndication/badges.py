@@ -76,7 +76,7 @@ def badges_page(request: HttpRequest, slug: str) -> HttpResponse:
         for method in METHODS
     ]
     context = {
-        "page_title": f"Badges for {server.name}",
+        "page_title": f"Badges for {headline.titled(server.name)}",
         "page_description": f"Badges that show the current results of {server.name}, with snippets to copy.",
         "section": "servers",
         "server": server,

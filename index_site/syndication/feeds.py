@@ -37,7 +37,7 @@ def server_feed(request: HttpRequest, slug: str) -> HttpResponse:
     current = ((method, headline.standing(method)) for method in METHODS)
     feed = Feed(
         f"server/{server.pk}",
-        f"{server.name} on MCP Index",
+        f"{headline.titled(server.name)} on MCP Index",
         "Changes of definitions, score moves, advisories and corrections.",
         server.get_absolute_url(),
         [*map(_change, changes[:MOST_ENTRIES]), *_moves(own), *_hits(own), *_corrections(own)],
@@ -86,7 +86,8 @@ def _change(change: Change) -> Entry:
         "It may break clients." if change.breaking else "",
         "The version number did not change." if change.unversioned else "",
     ]
-    title, summary = f"{component.server.name}: {redact(change.headline)}", " ".join(filter(None, sentences))
+    # By its address: anyone can give a listing a vendor's name.
+    title, summary = f"{component.label}: {redact(change.headline)}", " ".join(filter(None, sentences))
     return Entry("change", change.pk, title, summary, change.get_absolute_url(), change.observed_at)
 
 
