@@ -24,4 +24,5 @@ FLAGS = {
     "catch_all": Flag("catch-all", "bad"),
     "pay": Flag("may move money", "warn"),
     "text": Flag("text under review", "warn", ("text.",)),
+    "stale": Flag("stale evidence", "unknown"),
 }

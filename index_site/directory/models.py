@@ -29,6 +29,7 @@ class Answer(msgspec.Struct, frozen=True):
     score: int | None
     band: str
     facts: dict[str, Any] = {}
+    rankable: bool = True
 
 
 def has_any_bit(mask: int) -> GreaterThan:

@@ -152,6 +152,7 @@ def _flags(
         "critical": any(map(_has_other_critical, current)),
         "catch_all": ("catch_all", "yes") in has,
         "pay": ("action", "pay") in has,
+        "stale": not server.dead_at and any(_fact(part.standings, "trust", "stale") for part in current),
     }
     return [
         code
@@ -179,6 +180,7 @@ def _answer(standing: Standing) -> dict[str, Any]:
         "score": standing.score,
         "band": standing.band,
         "facts": facts,
+        "rankable": standing.rankable,
     }
 
 

@@ -10,6 +10,7 @@ from django.template.defaultfilters import floatformat
 from django.utils.safestring import SafeString
 
 from index_site.assessments.models import places_gained
+from index_site.directory.flags import FLAGS
 from index_site.leaderboards.rows import Result, Row
 from index_site.pages.templatetags.ui import day, percent, plain, score
 from scoring.methods import METHODS
@@ -18,15 +19,27 @@ _NO_SCORE = "no score"
 
 
 def ranked_rows(rows: Sequence[Row], method: str) -> SafeString:
-    return SafeString(
-        "".join(f"<tr>{_rank(row.results[method])}{_cells(row, method, ())}</tr>\n" for row in rows)
-    )
+    return SafeString("".join(f"<tr>{_rank(row.result)}{_cells(row, method, ())}</tr>\n" for row in rows))
 
 
 def unranked_rows(rows: Sequence[Row], method: str, said_once: Collection[str]) -> SafeString:
-    reasons = ([reason for reason in row.results[method].reasons if reason not in said_once] for row in rows)
+    reasons = ([reason for reason in row.reasons if reason not in said_once] for row in rows)
     drawn = (f"<tr>{_cells(row, method, own)}</tr>\n" for row, own in zip(rows, reasons, strict=True))
     return SafeString("".join(drawn))
+
+
+def top_rows(rows: Sequence[Row], method: str) -> SafeString:
+    """The head of a board, as the items of a list."""
+    return SafeString("".join(_top_row(row, method) for row in rows))
+
+
+def _top_row(row: Row, method: str) -> str:
+    rank = f'<span class="rank">{row.result.rank}</span>' if row.result.rank else ""
+    byline = _text(" · ".join(filter(None, [row.label if row.attributed else "", row.ecosystem])))
+    return (
+        f'<li>{rank}<div>{_name(row)}{_tags(row, method)}<div class="small muted">{byline}</div></div>'
+        f"<span>{score(method, row.result)}</span></li>\n"
+    )
 
 
 def _text(value: object) -> str:
@@ -47,12 +60,13 @@ def _rank(result: Result) -> str:
 
 
 def _cells(row: Row, method: str, reasons: Sequence[str]) -> str:
-    result = row.results[method]
+    result = row.result
     why = "".join(f'<div class="small">{_text(reason)}</div>' for reason in reasons)
-    others = (score(other, row.results.get(other), _NO_SCORE) for other in METHODS if other != method)
+    others = (score(other, row.others.get(other), _NO_SCORE) for other in METHODS if other != method)
     return (
-        f'<th scope="row">{_name(row)}{_tags(result)}<div class="small muted">{_byline(row)}</div>{why}</th>'
-        f'<td><a class="opens" href="/assessments/{result.assessment_id}/">'
+        f'<th scope="row">{_name(row)}{_tags(row, method)}'
+        f'<div class="small muted">{_byline(row)}</div>{why}</th>'
+        f'<td><a href="/assessments/{result.assessment_id}/">'
         f"{score(method, result, _NO_SCORE)}</a></td>{_figures(method, result)}"
         + "".join(f'<td class="wide-only">{chip}</td>' for chip in others)
         + f'<td class="number small muted">{day(result.evidence_at)}</td>'
@@ -66,20 +80,28 @@ def _name(row: Row) -> str:
     return link if row.attributed else f'{link} <span class="tag unknown">unattributed</span>'
 
 
-def _tags(result: Result) -> str:
-    catch_all, tags = result.facts.get("catch_all"), ""
-    if isinstance(catch_all, dict) and catch_all.get("state") == "present":
-        tags += ' <span class="tag bad">catch-all</span>'
-    if result.facts.get("liveness") == "degraded":
-        tags += ' <span class="tag warn">decaying</span>'
-    return tags
+def _tags(row: Row, method: str) -> str:
+    """Whatever the board is ordered by, a good place must not hide these."""
+    facts = {track: answer.facts for track, answer in (row.others | {method: row.result}).items()}
+    trust, documented = facts.get("trust", {}), facts.get("posture", {}).get("catch_all")
+    # Exposure's own chip tells of a catch-all tool, but a phone shows only the board's method.
+    listed = method != "exposure" and facts.get("exposure", {}).get("catch_all") is True
+    raised = {
+        row.advisory_flag: bool(row.advisory_flag),
+        "decaying": trust.get("liveness") == "degraded",
+        "catch_all": listed or (isinstance(documented, dict) and documented.get("state") == "present"),
+        "stale": trust.get("stale"),
+    }
+    flags = (FLAGS[code] for code, is_raised in raised.items() if is_raised)
+    return "".join(f' <span class="tag {flag.tone}">{flag.label}</span>' for flag in flags)
 
 
 def _byline(row: Row) -> str:
-    if row.attributed:
-        line = f"{row.label} {row.version} · {row.provider}"
-    else:
-        line = f"{row.version} listed as {row.server}"
+    # One name can be two strangers' packages, in two registries.
+    release = f"{row.version} ({row.ecosystem})" if row.ecosystem else ""
+    line = (
+        f"{row.label} {release} · {row.provider}" if row.attributed else f"{release} listed as {row.server}"
+    )
     if row.other_names:
         line += f" · {row.other_names} more {'name' if row.other_names == 1 else 'names'}"
     return _text(line)

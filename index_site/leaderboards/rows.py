@@ -1,6 +1,5 @@
 """What a page of a leaderboard shows, in two queries. Model instances would cost more than all the rest."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,99 +7,117 @@ from typing import Any
 
 import msgspec
 from django.db import connection
-from django.db.models import TextField
-from django.db.models.functions import Cast
 
-from index_site.assessments.models import Standing
+from index_site.advisories.models import Hit
 from index_site.catalogue.models import label_of
 from scoring.posture.facts import Unranked
 
 # Above this many rows, a reason that every one of them has is about the index, not about any server.
 _ROWS_TO_SHARE_A_REASON = 3
-_NAMES = """
+_ROWS = f"""
     SELECT c.id, c.identifier, c.ecosystem, c.version, s.slug, s.name,
         (SELECT name FROM catalogue_provider WHERE id = s.provider_id),
         (SELECT attributed FROM catalogue_link WHERE component_id = c.id AND server_id = s.id),
-        (SELECT COUNT(*) FROM catalogue_link WHERE component_id = c.id)
-    FROM catalogue_component c JOIN catalogue_server s ON s.id = c.server_id
-    WHERE c.id IN ({})
+        (SELECT COUNT(*) FROM catalogue_link WHERE component_id = c.id),
+        (SELECT CASE WHEN malware THEN 'malware' WHEN reach = {Hit.Reach.DEPENDENCY} THEN 'dependency'
+                WHEN package = '' THEN 'incident' ELSE 'advisory' END
+            FROM advisories_hit WHERE component_id = c.id AND reach <> {Hit.Reach.NOT_NOW}
+            ORDER BY malware DESC, reach LIMIT 1),
+        r.score, r.band, r.rankable, CAST(r.facts AS text), CAST(r.unranked AS text), r.note, r.assessment_id,
+        r.coverage, r.evidence_at, r.rank, r.earlier_rank, r.baseline, r.earlier_baseline
+    FROM assessments_standing r
+    JOIN catalogue_component c ON c.id = r.component_id
+    JOIN catalogue_server s ON s.id = c.server_id
+    WHERE r.component_id IN ({{}}) AND r.track = %s
+"""
+# Only these two methods' chips show facts.
+_OTHERS = """
+    SELECT component_id, track, score, band, rankable,
+        CASE WHEN track IN ('trust', 'exposure') THEN CAST(facts AS text) END
+    FROM assessments_standing WHERE component_id IN ({}) AND track <> %s
 """
 
 
-class Result(msgspec.Struct):
-    """The columns of a `Standing` that a row shows."""
+class Answer(msgspec.Struct):
+    """As much of a `Standing` as a chip shows."""
 
-    assessment_id: int
     score: int | None
     band: str | None
-    coverage: float
+    rankable: bool
+    facts: dict[str, Any]
+
+
+class Result(Answer):
+    """The standing that the board is ordered by."""
+
+    unranked: list[str]
     note: str
+    assessment_id: int
+    coverage: float
     evidence_at: datetime | None
     rank: int | None
     earlier_rank: int | None
     baseline: int
     earlier_baseline: int | None
-    facts: dict[str, Any]
-    unranked: list[str]
-
-    @property
-    def reasons(self) -> list[str]:
-        return self.unranked or ([self.note] if self.note else [])
-
-
-_JSON_COLUMNS = ("facts", "unranked")
-_COLUMNS = [Cast(name, TextField()) if name in _JSON_COLUMNS else name for name in Result.__struct_fields__]
 
 
 @dataclass(slots=True)
 class Row:
     url: str
     label: str
+    ecosystem: str
     version: str
     server: str
     provider: str
     attributed: bool
     other_names: int
-    results: dict[str, Result]  # by track
+    advisory_flag: str  # the directory's code for the gravest one that is open
+    result: Result
+    others: dict[str, Answer]  # by track
+
+    @property
+    def reasons(self) -> list[str]:
+        """Without its own host's name, so that one reason for many rows can be said once."""
+        reasons = self.result.unranked or ([self.result.note] if self.result.note else [])
+        host = self.label.partition("/")[0]
+        return [reason.replace(f"contact {host} ", "contact its host ") for reason in reasons]
 
 
-def rows_of(component_ids: Sequence[int]) -> list[Row]:
+def rows_of(component_ids: Sequence[int], method: str) -> list[Row]:
     if not component_ids:
         return []
-    results = _results_of(component_ids)
+    ids = ", ".join(str(int(pk)) for pk in component_ids)
+    rows, decode = {}, msgspec.json.decode
     with connection.cursor() as cursor:
-        cursor.execute(_NAMES.format(", ".join(str(int(pk)) for pk in component_ids)))
-        rows = {
-            pk: Row(
+        cursor.execute(_ROWS.format(ids), [method])
+        for pk, identifier, ecosystem, version, slug, server, provider, *rest in cursor.fetchall():
+            attributed, names, advisory, score, band, rankable, facts, unranked, *columns = rest
+            rows[pk] = Row(
                 url=f"/servers/{slug}/?component={pk}",
                 label=label_of(identifier, ecosystem),
+                ecosystem=ecosystem,
                 version=version,
                 server=server,
                 provider=provider,
                 attributed=bool(attributed),
                 other_names=max(names - 1, 0),
-                results=results[pk],
+                advisory_flag=advisory or "",
+                result=Result(score, band, rankable, decode(facts), decode(unranked), *columns),
+                others={},
             )
-            for pk, identifier, ecosystem, version, slug, server, provider, attributed, names in cursor.fetchall()
-        }
+        cursor.execute(_OTHERS.format(ids), [method])
+        for pk, track, score, band, rankable, facts in cursor.fetchall():
+            if pk in rows:
+                rows[pk].others[track] = Answer(score, band, rankable, decode(facts) if facts else {})
     return [rows[pk] for pk in component_ids if pk in rows]
 
 
-def _results_of(component_ids: Sequence[int]) -> dict[int, dict[str, Result]]:
-    results: dict[int, dict[str, Result]] = defaultdict(dict)
-    standings = Standing.objects.filter(component_id__in=component_ids)
-    for pk, track, *columns, facts, unranked in standings.values_list("component_id", "track", *_COLUMNS):
-        columns += [msgspec.json.decode(facts), msgspec.json.decode(unranked)]
-        results[pk][track] = Result(*columns)
-    return results
-
-
-def shared_reasons(unranked: Sequence[Result]) -> list[str]:
+def shared_reasons(unranked: Sequence[Row]) -> list[str]:
     """Reasons to give once, above the rows."""
-    reasons = [result.reasons for result in unranked]
+    reasons = [row.reasons for row in unranked]
     shared = []
     if len(reasons) > _ROWS_TO_SHARE_A_REASON:
         shared = [reason for reason in reasons[0] if all(reason in others for others in reasons)]
-    coded = (reason for result in unranked for reason in result.facts.get("unranked", ()))
+    coded = (reason for row in unranked for reason in row.result.facts.get("unranked", ()))
     ours = (reason["message"] for reason in coded if reason["code"] == Unranked.NO_ADVISORY_SOURCE)
     return list(dict.fromkeys([*shared, *ours]))

@@ -36,8 +36,8 @@ def leaderboard(request: HttpRequest, cohort: str) -> HttpResponse:
     only_unranked = request.GET.get("show") == "unranked"
     page = page_of(request, board.component_ids(ranked=not only_unranked), _PAGE_SIZE)
     ranked, unranked = ([], page) if only_unranked else (page.rows, _unranked_below(board, page.has_next))
-    waiting = rows_of(unranked.rows)
-    said_once = shared_reasons([row.results[method] for row in waiting])
+    waiting = rows_of(unranked.rows, method)
+    said_once = shared_reasons(waiting)
     edition, label = current_edition(method), Cohort(cohort).label
     context = {
         "section": "leaderboards",
@@ -52,7 +52,7 @@ def leaderboard(request: HttpRequest, cohort: str) -> HttpResponse:
         "other_methods": [name for name in METHODS if name != method],
         "page": page,
         "only_unranked": only_unranked,
-        "ranked": ranked_rows(rows_of(ranked), method),
+        "ranked": ranked_rows(rows_of(ranked, method), method),
         "unranked": unranked_rows(waiting, method, said_once),
         "more_unranked": unranked.has_next and not only_unranked,
         "said_once": said_once,

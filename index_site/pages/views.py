@@ -1,11 +1,13 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
-from index_site.assessments.models import Standing
 from index_site.catalogue.models import Cohort
 from index_site.evidence.recent import recent_changes
 from index_site.leaderboards.boards import Board
+from index_site.leaderboards.drawing import top_rows
+from index_site.leaderboards.rows import rows_of
 from index_site.pages.notices import advisory_notice, limitations
 from index_site.pages.paging import page_of
 from index_site.pages.totals import totals
@@ -42,9 +44,10 @@ def changes(request: HttpRequest) -> HttpResponse:
     return render(request, "pages/changes.html", context)
 
 
-def _top_of(cohort: str) -> tuple[str, list[Standing]]:
+def _top_of(cohort: str) -> tuple[str, SafeString]:
     """The method and its first rows; or no method, and some that are not ranked."""
     for method in _METHODS_FOR_THE_TOP:
-        if top := list(Board(method, cohort).standings(ranked=True)[:_TOP]):
-            return method, top
-    return "", list(Board("posture", cohort).standings(ranked=False)[:_TOP])
+        if top := list(Board(method, cohort).component_ids(ranked=True)[:_TOP]):
+            return method, top_rows(rows_of(top, method), method)
+    unranked = list(Board("posture", cohort).component_ids(ranked=False)[:_TOP])
+    return "", top_rows(rows_of(unranked, "posture"), "posture")

@@ -106,6 +106,8 @@ def score(method: str, result: Scored | None, missing: str = "not checked") -> S
     if method == "exposure":
         partial, catch_all = bool(facts.get("partial")), facts.get("catch_all") is True
         return _chip(method, result.score, result.band or "", at_least=partial, catch_all=catch_all)
+    if method == "posture" and not getattr(result, "rankable", True):
+        return _provisional(result.score)
     reachable = facts.get("reachable") if method == "trust" else None
     return _chip(method, result.score, result.band or "", reachable)
 
@@ -114,6 +116,12 @@ def score(method: str, result: Scored | None, missing: str = "not checked") -> S
 @lru_cache(maxsize=64)
 def _no_score(label: str) -> SafeString:
     return format_html('<span class="score unknown">{}</span>', label)
+
+
+@lru_cache(maxsize=128)
+def _provisional(points: int) -> SafeString:
+    """Unconfirmed safeguards earn nothing, so a bare low number would read as a bad server."""
+    return format_html('<span class="score unknown"><b>{}</b> provisional</span>', points)
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,9 @@ import pytest
 
 from index_site.assessments.models import Standing
 from index_site.assessments.ranks import snapshot_ranks
+from scoring.evidence.endpoint import Probe
 from scoring.evidence.supply_chain import Advisories
+from scoring.evidence.surface import Definitions
 from tests.support import dossiers
 from tests.support.site import make_server, rank_all, stored
 
@@ -114,3 +116,38 @@ def test_every_string_of_a_row_stays_text(client, attributed, rankable):
 )
 def test_the_name_filter_reads_names_and_addresses_and_not_tools(client, board, typed, names):
     assert [name for _, name in ranks(client, f"?q={typed}")] == names
+
+
+@pytest.mark.parametrize(
+    ("match", "warning"),
+    [
+        ({"malware": True}, "malware report"),
+        ({}, "open advisory"),
+        ({"in_dependency": True}, "advisory in a dependency"),
+    ],
+)
+def test_a_low_exposure_does_not_hide_an_advisory(client, match, warning):
+    stored(dossiers.changed(dossiers.package(), Advisories, matches=(dossiers.advisory(**match),)))
+    rank_all()
+    for path in ("/", "/leaderboard/packages/?by=exposure"):
+        assert f">{warning}</span>" in client.get(path).text
+
+
+def test_the_home_page_marks_a_strangers_listing(client):
+    hosted("Big Bank", attributed=False)
+    rank_all()
+    page = client.get("/").text
+    assert ">unattributed<" in page and "Big Bank" not in page
+
+
+def test_old_evidence_is_marked_in_every_list(client):
+    hosted("Old", dossiers.aged(dossiers.hosted(), Probe, Definitions, days=20))
+    rank_all()
+    for path in ("/", "/servers/", "/leaderboard/hosted/?by=exposure"):
+        assert "stale evidence" in client.get(path).text, path
+
+
+def test_an_unranked_posture_never_looks_like_a_settled_one(client):
+    component = hosted("One", dossiers.without(dossiers.hosted(login_wall=True), Advisories))
+    for path in ("/servers/", "/leaderboard/hosted/?by=trust", component.get_absolute_url()):
+        assert "</b> provisional</span>" in client.get(path).text, path
