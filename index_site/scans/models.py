@@ -4,7 +4,7 @@ from index_site.catalogue.models import Component
 
 
 class HeldRecords(models.Model):
-    """What the sandbox worker saw of a component with a redaction. Nothing reads it but the job that stores it."""
+    """What the sandbox worker saw of a component with a redaction, until an upkeep job stores it."""
 
     component = models.ForeignKey(Component, models.CASCADE, related_name="+")
     version = models.CharField(max_length=255)

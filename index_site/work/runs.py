@@ -42,20 +42,31 @@ class Stopped(Exception):
 
 
 class Run:
-    """One claimed run of a job: what a job function is given."""
+    """One claimed run of a job: what a job function is given.
 
-    def __init__(self, job: Job, stopping: threading.Event | None = None) -> None:
+    It holds one of its worker's `turns` except while it waits for a collector.
+    """
+
+    def __init__(
+        self, job: Job, stopping: threading.Event | None = None, turns: threading.Semaphore | None = None
+    ) -> None:
         self.job = job
         self.kind = job_kinds()[job.kind]
         self.key = job.key
         self.finished = False
         self._stopping = stopping or threading.Event()
+        self._turns = turns or threading.Semaphore()
 
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
         """Run a collector to its end, or cancel it when the worker stops."""
-        if not connection.in_atomic_block:
-            connection.close()  # a slow host must not hold one of the pool's connections
-        return asyncio.run(self._until_stopped(work))
+        if connection.in_atomic_block:
+            return asyncio.run(self._until_stopped(work))
+        connection.close()  # a slow host must not hold one of the pool's connections
+        self._turns.release()
+        try:
+            return asyncio.run(self._until_stopped(work))
+        finally:
+            self._turns.acquire()
 
     def report(self, progress: str) -> None:
         """Show how a long job is getting on. It is also where such a job learns that it must stop."""
@@ -89,6 +100,7 @@ class Run:
             self._row.update(due_at=now + LEASE)
 
     def execute(self) -> None:
+        self._turns.acquire()
         try:
             if self.job.attempts > _MOST_LOST_RUNS and self.job.error == _LOST:
                 self._put_off(f"{_LOST} It is put off after {self.job.attempts - 1} tries.")
@@ -109,6 +121,8 @@ class Run:
         except Exception as error:
             log.exception("%s failed", self.job)
             self._put_off(f"{type(error).__name__}: {error}")
+        finally:
+            self._turns.release()
 
     @property
     def _row(self) -> QuerySet[Job]:
@@ -144,12 +158,13 @@ class Run:
 
 def claim(queue: str, worker: str, limit: int = 1) -> list[Job]:
     """Lease up to `limit` due jobs, most urgent first. Two workers never get the same one."""
-    now = timezone.now()
+    now, queued = timezone.now(), Job.objects.filter(queue=queue)
+    if not queued.filter(priority__in=Priority.values, due_at__lte=now).exists():
+        return []
     kinds = [kind for kind in job_kinds().values() if kind.queue == queue]
     names = [kind.name for kind in kinds if kind.may_start is None or kind.may_start()]
     if any(kind.may_start for kind in kinds):
         limit = 1  # each start may be the one that uses up a budget
-    queued = Job.objects.filter(queue=queue)
     lanes = Counter(queued.exclude(lease="").filter(due_at__gt=now).values_list("lane", flat=True))
     claimed: list[Job] = []
     for priority in Priority:

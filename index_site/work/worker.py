@@ -11,6 +11,9 @@ from django.db import connection
 from index_site.work.runs import LEASE, Run, claim
 
 _POLL_SECONDS = 1.0
+# Jobs at the database at once. With all of them queuing at its pool, an overloaded worker would time out
+# finished work and fail to renew its leases.
+_TURNS = 4
 log = logging.getLogger(__name__)
 
 
@@ -22,6 +25,7 @@ class Worker:
         self.name = name
         self.threads = threads
         self.stopping = stopping or threading.Event()
+        self._turns = threading.Semaphore(_TURNS)
         self._running: dict[Future[None], Run] = {}
         self._renewed = time.monotonic()
 
@@ -49,7 +53,8 @@ class Worker:
                     run.renew()
                 self._renewed = time.monotonic()
             room = self.threads - len(self._running) if claiming else 0
-            return [Run(job, self.stopping) for job in claim(self.queue, self.name, room)] if room else []
+            jobs = claim(self.queue, self.name, room) if room else []
+            return [Run(job, self.stopping, self._turns) for job in jobs]
         except DatabaseError as error:
             log.warning("the %s queue cannot reach the database: %s", self.queue, error)
             return []

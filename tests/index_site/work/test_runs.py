@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -168,3 +169,21 @@ def test_competing_workers_run_each_job_once(declare):
     for thread in threads:
         thread.join()
     assert sorted(map(int, ran)) == list(range(40))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_many_jobs_wait_for_hosts_at_once_and_few_use_the_database(declare):
+    jobs, storing, most_storing = 12, set(), []
+    all_waiting = threading.Barrier(jobs, timeout=60)
+
+    def job(run):
+        run.wait(asyncio.to_thread(all_waiting.wait))
+        storing.add(run.key)
+        time.sleep(0.05)
+        most_storing.append(len(storing))
+        storing.remove(run.key)
+
+    declare(job)
+    enrol("test", [(key, "", timezone.now()) for key in range(jobs)])
+    Worker(Queue.NETWORK, "one", threads=jobs).work(until_idle=True)
+    assert len(most_storing) == jobs and max(most_storing) <= 4
