@@ -30,19 +30,21 @@ def client_address(request: HttpRequest) -> str:
     return peer
 
 
-class AddressThrottle(BaseThrottle):
+def within_allowance(request: HttpRequest, purpose: str, a_minute: int, cost: int = 1) -> bool:
     """Counts atomically, which DRF's own throttles do not, and lets requests by when the cache is down."""
+    key = f"{purpose}:{client_address(request)}:{int(time.time() // _WINDOW_SECONDS)}"
+    try:
+        count = cost if cache.add(key, cost, 2 * _WINDOW_SECONDS) else cache.incr(key, cost)
+    except Exception as error:  # each cache backend has errors of its own
+        _warn_once(f"Requests go unthrottled while the cache fails ({type(error).__name__}).")
+        return True
+    return not count or count <= a_minute
 
+
+class AddressThrottle(BaseThrottle):
     def allow_request(self, request: Request, view: "APIView") -> bool:
-        if not settings.API_REQUESTS_A_MINUTE:
-            return True
-        key = f"api-requests:{client_address(request)}:{int(time.time() // _WINDOW_SECONDS)}"
-        try:
-            count = 1 if cache.add(key, 1, 2 * _WINDOW_SECONDS) else cache.incr(key)
-        except Exception as error:  # each cache backend has errors of its own
-            _warn_once(f"API requests go unthrottled while the cache fails ({type(error).__name__}).")
-            return True
-        return not count or count <= settings.API_REQUESTS_A_MINUTE
+        allowance = settings.API_REQUESTS_A_MINUTE
+        return not allowance or within_allowance(request, "api-requests", allowance)
 
     def wait(self) -> float:
         return _WINDOW_SECONDS - time.time() % _WINDOW_SECONDS

@@ -12,10 +12,14 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 from django.views.decorators.http import require_http_methods
 
+from index_site.api.throttling import within_allowance
 from scoring import limits
 
 _FORM_OVERHEAD = 64 * limits.KIB
 _TOO_LARGE = f"That is larger than the limit of {limits.UPLOAD_BYTES // limits.MIB} MiB."
+_TOO_OFTEN = "That is too much from your address in one minute. Go back, wait a minute, and send it again."
+# Reading costs in proportion to size, so a large text counts as many.
+_CHECKS_A_MINUTE, _BYTES_A_CHECK = 400, 64 * limits.KIB
 _PAGE = {
     "page_title": "Check your own set-up",
     "page_description": "Audit a client configuration, or score a tool list. Nothing is stored.",
@@ -40,6 +44,8 @@ def check_page(request: HttpRequest) -> HttpResponse:
     length = request.META.get("CONTENT_LENGTH") or "0"
     if not length.isdecimal() or int(length) > limits.UPLOAD_BYTES + _FORM_OVERHEAD:
         return _refused(request, _TOO_LARGE, 413)
+    if not within_allowance(request, "checks", _CHECKS_A_MINUTE, cost=1 + int(length) // _BYTES_A_CHECK):
+        return _refused(request, _TOO_OFTEN, 429)
     request.upload_handlers = [_NeverOnDisk(request)]
     try:
         text, upload = request.POST.get("text", ""), request.FILES.get("file")

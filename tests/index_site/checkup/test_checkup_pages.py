@@ -192,3 +192,11 @@ def test_a_server_with_no_tools_says_so(client):
 
 def test_the_guides_that_an_audit_links_to_are_served(client):
     assert client.get("/guides/audit.secret/").status_code == 200
+
+
+def test_large_texts_use_up_an_address_s_allowance(client, db, monkeypatch, time_machine):
+    time_machine.move_to(0, tick=False)
+    monkeypatch.setattr("index_site.checkup.check._CHECKS_A_MINUTE", 5)
+    padded = {"text": '{"tools": []}' + " " * 200_000}
+    assert [client.post("/check/", padded).status_code for _ in range(2)] == [200, 429]
+    assert client.post("/check/", padded, REMOTE_ADDR="127.0.0.2").status_code == 200
