@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 from index_site.cli import report, targets
 from index_site.cli.console import BadInput, Exit, progress, say, say_json
-from scanner.egress import NotChecked
+from scanner.egress import BadUrl, NotChecked, SettingError, origin_of
 from scanner.one_off import scan_endpoint, scan_package
-from scanner.packages.identity import parse_target
+from scanner.packages.identity import ECOSYSTEMS, parse_target
 from scanner.sandbox import OUR_CODES
 from scanner.survey import BRIDGE
 from scoring import methods
@@ -26,7 +26,6 @@ from scoring.scorecard import Scorecard
 _ADVISORIES_LAST = timedelta(hours=2)
 _NOT_CAPTURED = "not_captured"
 _NO_SUCH_RELEASE = ("not_found", "not_in_mirror")
-_SERVED = (How.PUBLIC, How.OWNER_TOKEN, How.SANDBOX)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     at = datetime.now(UTC)
     is_url = arguments.target.strip().lower().startswith(("http://", "https://"))
-    dossier = _scan_endpoint(arguments, at) if is_url else _scan_package(arguments, at)
+    arguments.docs = [_usable_url(page, "--docs") for page in arguments.docs]
+    try:
+        dossier = _scan_endpoint(arguments, at) if is_url else _scan_package(arguments, at)
+    except SettingError as error:
+        raise BadInput(str(error)) from None
     outcome, reason = _endpoint_outcome(dossier) if is_url else _package_outcome(dossier)
     cards = {name: methods.assess(dossier, current_edition(name), at) for name in methods.METHODS}
     findings = report.merged_findings(*(card.findings for card in cards.values()), signals_in(dossier))
@@ -69,17 +72,27 @@ def run(arguments: argparse.Namespace) -> int:
         report.say_exposure(cards["exposure"])
         report.say_tools(cards["exposure"])
         report.say_findings(findings)
-    conclusive = dossier.found(Definitions, *_SERVED) or outcome == Outcome.AUTH_REQUIRED or reason == BRIDGE
+    if arguments.header_env:
+        conclusive = bool(dossier.found(Definitions, How.OWNER_TOKEN))
+    else:
+        listed = dossier.found(Definitions, How.PUBLIC, How.SANDBOX)
+        conclusive = bool(listed) or outcome == Outcome.AUTH_REQUIRED or reason == BRIDGE
     return Exit.DONE if conclusive else Exit.COULD_NOT_TELL
+
+
+def _usable_url(written: str, purpose: str) -> str:
+    try:
+        url = endpoint_identifier(written)
+        origin_of(url)
+    except (ValueError, BadUrl) as error:
+        raise BadInput(f"cannot use that URL as {purpose}: {error}") from None
+    return url
 
 
 def _scan_endpoint(arguments: argparse.Namespace, at: datetime) -> Dossier:
     if arguments.arg or arguments.env:
         raise BadInput("--arg and --env are for packages, and this target is a URL")
-    try:
-        url = endpoint_identifier(arguments.target)
-    except ValueError as error:
-        raise BadInput(f"cannot scan that URL: {error}") from None
+    url = _usable_url(arguments.target, "the target")
     headers = targets.headers_from_environment(arguments.header_env)
     egress = targets.egress_allowing(arguments.allow)
     progress(f"Probing {url}")
@@ -90,7 +103,9 @@ def _scan_package(arguments: argparse.Namespace, at: datetime) -> Dossier:
     try:
         ref = parse_target(arguments.target)
     except ValueError as error:
-        raise BadInput(f"{error} An endpoint's URL starts with https://.") from None
+        meant_as_package = arguments.target.strip().partition(":")[0].lower() in (*ECOSYSTEMS, "pkg")
+        hint = "" if meant_as_package else " An endpoint's URL starts with https://."
+        raise BadInput(f"{error}{hint}") from None
     if arguments.header_env:
         raise BadInput("--header-env is for URLs: a package runs with no network and no credentials")
     if not all(pair.partition("=")[0].isidentifier() and "=" in pair for pair in arguments.env):

@@ -67,6 +67,19 @@ def test_a_token_looks_behind_the_login_and_is_never_shown(tmp_path):
     assert "s3cret-value" not in ended.stdout + ended.stderr
 
 
+def test_a_refused_token_means_could_not_tell(tmp_path):
+    with fleet([StandIn([tool("get_note")], oauth=True, token="right")]) as (server,):
+        settings = environment_for(tmp_path, server) | {"TOKEN": "expired"}
+        result = report(server.url, "--header-env", "Authorization=TOKEN", status=3, **settings)
+    assert "did not accept the credentials" in result["reason"]["message"]
+
+
+def test_an_unusable_pip_setting_is_named_in_one_line():
+    ended = scan("pypi:clock-mcp", PIP_INDEX_URL="/srv/wheels", INDEX_PYPI_URL="", INDEX_EGRESS="none")
+    assert ended.returncode == 2
+    assert ended.stderr == "mcp-index: pip's index-url must be an http or https URL.\n"
+
+
 def test_what_egress_excludes_is_not_checked_and_has_no_scores():
     result = report("https://mcp.notes.example/mcp", status=3)
     assert (result["outcome"], result["reason"]["code"]) == ("refused", "not_checked")
@@ -82,6 +95,8 @@ def test_what_egress_excludes_is_not_checked_and_has_no_scores():
         ["npm:no-such-package"],
         ["npm:shop-mcp@9.9.9"],
         ["https://"],
+        ["https://notes..example"],
+        ["https://notes.example", "--docs", "notes.example/docs"],
         ["https://{tenant}.example/mcp"],
         ["https://user:pass@notes.example/mcp"],
         ["https://notes.example", "--header-env", "Authorization=UNSET_VARIABLE"],
