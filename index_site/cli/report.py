@@ -15,6 +15,7 @@ from scoring.scorecard import Finding, Scorecard
 SCHEMA = 1
 _NAME_COLUMN = 44
 _LONGEST_VALUE = 120
+_LONGEST_DETAIL = 240
 
 
 def merged_findings(*groups: Iterable[Finding]) -> list[Finding]:
@@ -85,13 +86,27 @@ def say_findings(findings: Sequence[Finding]) -> None:
     ):
         say(f"  [{severity}] {title_of(finding_id)} ({finding_id})")
         for finding in alike:
-            details = "; ".join(
-                f"{key.replace('_', ' ')}: {clip(str(value), _LONGEST_VALUE)}"
-                for key, value in finding.details.items()
-                if value not in (None, "", [], (), {})
-            )
-            if line := "  ".join(filter(None, [clip(finding.tool or "", _LONGEST_VALUE), details])):
+            if line := "  ".join(filter(None, [clip(finding.tool or "", _LONGEST_VALUE), _details(finding)])):
                 say(f"      {line}")
+
+
+def _details(finding: Finding) -> str:
+    details = finding.details
+    if finding.id.startswith("text.") and "excerpt" in details:
+        entry = "" if finding.tool or not details.get("entry") else f"{_shown(details['entry'])}  "
+        hidden = f" (decoded: {details['decoded']})" if details.get("decoded") else ""
+        span = "-".join(map(str, details.get("span", ())))
+        return f"{entry}{_shown(details.get('field', ''))} at {span}: “{details['excerpt']}”{hidden}"
+    return "; ".join(
+        _shown(value) if key == "explanation" else f"{key.replace('_', ' ')}: {_shown(value)}"
+        for key, value in sorted(details.items(), key=lambda item: item[0] == "explanation")
+        if value not in (None, "", [], (), {})
+    )
+
+
+def _shown(value: object) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return clip(text, _LONGEST_DETAIL)
 
 
 def _name(tool: ToolFacts) -> str:
