@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import json
 import os
 import select
 import shutil
@@ -17,13 +18,8 @@ from tests.support.loopback import HOST, authority
 from tests.support.needs import CACHE, require
 
 SCRIPTS = Path(__file__).parent / "sdk_scripts"
-# "python-2" is the release among our own development dependencies.
-PINS = {
-    "python-1.30": ["mcp==1.30.0"],
-    "python-1.9": ["mcp==1.9.4", "pydantic==2.11.7"],
-    "typescript-2": ["@modelcontextprotocol/server@2.6.0", "@modelcontextprotocol/node@2.1.2"],
-    "typescript-1": ["@modelcontextprotocol/sdk@1.32.3"],
-}
+# Each SDK's whole tree. "python-2" is the release among our own development dependencies.
+PINS = Path(__file__).parent / "sdk_pins"
 
 
 class Hosted(NamedTuple):
@@ -33,18 +29,23 @@ class Hosted(NamedTuple):
 
 def installed(sdk):
     """Installs on first use, running no package's scripts."""
-    folder = CACHE / "sdk" / f"{sdk}-{digest([PINS[sdk], sys.version_info[:2]])[:8]}"
+    pins = PINS / (f"{sdk}.txt" if sdk.startswith("python") else f"{sdk}.json")
+    folder = CACHE / "sdk" / f"{sdk}-{digest([pins.read_text(), sys.version_info[:2]])[:8]}"
     folder.mkdir(parents=True, exist_ok=True)
     if sdk.startswith("python"):
         command = [sys.executable, "-m", "uv", "pip", "install", "--system-certs", "--only-binary", ":all:"]
         command += ["--compile-bytecode", "--python", sys.executable, "--target", folder]
+        command += ["--no-deps", "--requirement", pins]
     else:
         require(shutil.which("npm"), "npm")
-        command = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
+        command = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
     with (folder / "installing").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "installed").exists():
-            done = subprocess.run([*command, *PINS[sdk]], capture_output=True, text=True, timeout=300)
+            if pins.suffix == ".json":
+                shutil.copy(pins, folder / "package-lock.json")
+                (folder / "package.json").write_text(json.dumps(json.loads(pins.read_text())["packages"][""]))
+            done = subprocess.run(command, capture_output=True, text=True, timeout=300)
             require(done.returncode == 0, f"{sdk} ({done.stderr.strip()[-300:]})")
             (folder / "installed").touch()
     return folder
