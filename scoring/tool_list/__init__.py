@@ -22,7 +22,10 @@ def read_tool_list(data: bytes | str) -> Catalogue:
     if not text.strip():
         raise ToolListError("the input is empty; expected the reply to a tools/list request")
     try:
-        return catalogue_in(json_documents(text))
+        catalogue = catalogue_in(json_documents(text))
+        if not catalogue.entries and failed_http_status(text):
+            raise ToolListError("its body is an empty list")
+        return catalogue
     except (JsonError, ToolListError) as error:
         problem = f"not valid JSON: {error}" if type(error) is JsonError else str(error)
         if status := failed_http_status(text):

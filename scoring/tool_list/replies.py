@@ -27,6 +27,11 @@ _LONGEST_QUOTE = 200
 
 def catalogue_in(documents: list[object]) -> Catalogue:
     """Other messages of a transcript, such as notifications or a refused prompts/list, are passed over."""
+    if any(map(_is_one_tool, documents)):
+        # One tool a line is what `jq -c '.tools[]'` writes. A line with no schema is a tool too.
+        documents = [item if _is_message(item) else {"tools": [item]} for item in documents]
+    # Among other messages an empty array is a keep-alive, not a last page.
+    documents = [document for document in documents if document != []] or documents
     messages = [_result_of(message) for document in documents for message in _messages_in(document)]
     pages = [message for message in messages if isinstance(message.get("tools"), list)]
     if not pages:
@@ -41,9 +46,7 @@ def catalogue_in(documents: list[object]) -> Catalogue:
 
 def _messages_in(document: object) -> Iterator[JsonObject]:
     if isinstance(document, dict):
-        # One tool a line is what `jq -c '.tools[]'` writes.
-        is_tool = "name" in document and "tools" not in document and not _SCHEMA_KEYS.isdisjoint(document)
-        yield {"tools": [document]} if is_tool else document
+        yield document
     elif isinstance(document, list):
         objects = [item for item in document if isinstance(item, dict)]
         if not document or any(map(_looks_like_tool, objects)):
@@ -52,13 +55,25 @@ def _messages_in(document: object) -> Iterator[JsonObject]:
             yield from (item for item in objects if not _REPLY_KEYS.isdisjoint(item))
 
 
+def _is_one_tool(document: object) -> bool:
+    if not isinstance(document, dict):
+        return False
+    return "name" in document and "tools" not in document and not _SCHEMA_KEYS.isdisjoint(document)
+
+
+def _is_message(document: object) -> bool:
+    if not isinstance(document, dict):
+        return isinstance(document, list)
+    return not _is_one_tool(document) and not _REPLY_KEYS.isdisjoint(document)
+
+
 def _looks_like_tool(item: JsonObject) -> bool:
     return "name" in item and "tools" not in item and (len(item) == 1 or not _TOOL_KEYS.isdisjoint(item))
 
 
 def _result_of(message: JsonObject) -> JsonObject:
     result = message.get("result")
-    return result if isinstance(result, dict) else message
+    return result if isinstance(result, dict) and not message.get("error") else message
 
 
 def _why_no_list(messages: list[JsonObject]) -> str:

@@ -125,3 +125,25 @@ def test_damage_gives_a_list_or_one_clear_line(form, start, lost, inserted):
         assert read_tool_list(data[:start] + inserted + data[start + lost :]).was_read
     except ToolListError as error:
         assert str(error).isprintable()
+
+
+def test_a_line_without_a_schema_is_not_lost_among_one_tool_a_line():
+    catalogue = read_tool_list('{"name": "a", "description": "A"}\n{"name": "b", "inputSchema": {}}')
+    assert [entry["name"] for entry in catalogue.entries] == ["a", "b"]
+
+
+def test_a_keep_alive_after_the_first_page_does_not_complete_the_list():
+    text = 'data: {"tools": [{"name": "a"}], "nextCursor": "2"}\n\nevent: ping\ndata: []\n\n'
+    assert read_tool_list(text).status is ListStatus.PARTIAL
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"error": {"code": -32603}, "result": {"tools": []}}', "JSON-RPC error -32603"),
+        ("HTTP/1.1 401 Unauthorized\n\n[]", "HTTP 401"),
+    ],
+)
+def test_a_failure_with_an_empty_list_is_no_score_of_zero(text, cause):
+    with pytest.raises(ToolListError, match=cause):
+        read_tool_list(text)
