@@ -14,6 +14,8 @@ from scoring.plain_text import clip
 from scoring.scorecard import Scorecard
 
 FORMAT = 1
+# The methods add and subtract spans of time, which overflows near the calendar's ends.
+_YEARS = range(1900, 9000)
 
 
 class BundleError(ValueError):
@@ -65,6 +67,8 @@ def read_bundle(document: object) -> Bundle:
     times = [bundle.as_of, *(time for record in records for time in (record.observed_at, record.last_seen))]
     if any(time.tzinfo is None for time in times):
         raise BundleError("this bundle is malformed: a time has no time zone")
+    if any(time.year not in _YEARS for time in times):
+        raise BundleError("this bundle is malformed: a time is out of range")
     if any(record.details and record.details.check_id() != record.check for record in records):
         raise BundleError("this bundle is malformed: a record holds the details of another check")
     return bundle

@@ -107,7 +107,8 @@ def parse_edition(source: str) -> Edition:
 def editions_of(method: str) -> tuple[Edition, ...]:
     """Every released edition, oldest first."""
     folder = files("scoring") / method / "editions"
-    if not method.isidentifier() or not folder.is_dir():
+    # A name that is too long for the file system would raise there.
+    if not (method.isidentifier() and len(method) <= 32 and folder.is_dir()):
         raise EditionError(f"there is no method named {method!r}")
     sources = (entry.read_text("utf-8") for entry in folder.iterdir() if entry.name.endswith(".toml"))
     return tuple(sorted(map(parse_edition, sources), key=lambda edition: edition.text.number))

@@ -36,6 +36,8 @@ def say_json(value: object) -> None:
 
 def read_input(name: str, limit: int) -> bytes:
     """A file's bytes, or standard input's for "-". Reads one byte past `limit`, for the caller to refuse."""
+    if name == "-" and sys.stdin is None:
+        raise BadInput("standard input is closed")
     try:
         if name == "-":
             return sys.stdin.buffer.read(limit + 1)

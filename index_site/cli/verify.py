@@ -6,8 +6,10 @@ import json
 from index_site.cli.console import BadInput, Exit, read_input, say, say_json
 from scoring import bounded_json, limits
 from scoring.bundle import BundleError, differences, read_bundle
+from scoring.plain_text import clip
 
 _LARGEST = 128 * limits.MIB
+_LONGEST_ERROR = 300
 # Definitions sit a few levels down in a bundle, and may be at the collection limit themselves.
 _DEPTH = limits.JSON_DEPTH + 16
 
@@ -26,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         bundle = read_bundle(bounded_json.parse(text, max_depth=_DEPTH, max_nodes=8 * limits.JSON_NODES))
         found = differences(bundle)
     except (bounded_json.JsonError, BundleError) as error:
-        raise BadInput(f"{arguments.bundle}: {error}") from None
+        raise BadInput(f"{arguments.bundle}: {clip(str(error), _LONGEST_ERROR)}") from None
     subject = f"{bundle.method.capitalize()} {bundle.edition} of {bundle.dossier.identifier}"
     if arguments.json:
         say_json({"schema": 1, "verified": not found, "score": bundle.result.score, "differences": found})
