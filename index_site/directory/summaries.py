@@ -23,7 +23,7 @@ from scoring.plain_text import clip, storable
 from scoring.scorecard import Severity
 
 _LIVENESS = {"up": "up", "grace": "missed", "degraded": "decaying", "dead": "decaying"}
-_CHIP_FACTS = ("reachable", "partial", "confidence")
+_CHIP_FACTS = ("reachable", "partial", "confidence", "source")
 _PROVISIONAL, _UNSCORED = 200, 1000
 # No amount of evidence lifts a row over one with better backing, and these sink it below all others.
 _MERIT_A_STEP_OF_BACKING = 20

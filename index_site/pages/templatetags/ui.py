@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from scoring.plain_text import visible
+from scoring.scorecard import Scorecard
 
 register = template.Library()
 
@@ -105,7 +106,10 @@ def score(method: str, result: Scored | None, missing: str = "not checked") -> S
     facts: dict[str, Any] = getattr(result, "facts", {})
     if method == "exposure":
         partial, catch_all = bool(facts.get("partial")), facts.get("catch_all") is True
-        return _chip(method, result.score, result.band or "", at_least=partial, catch_all=catch_all)
+        chip = _chip(method, result.score, result.band or "", at_least=partial, catch_all=catch_all)
+        # A whole scorecard is shown with its source; a row of a list has only this chip.
+        unobserved = facts.get("source") == "submitted" and not isinstance(result, Scorecard)
+        return format_html('{} <span class="tag unknown">submitted</span>', chip) if unobserved else chip
     if method == "posture" and not getattr(result, "rankable", True):
         return _provisional(result.score)
     reachable = facts.get("reachable") if method == "trust" else None

@@ -125,6 +125,12 @@ def test_a_strangers_listing_never_stands_alone_under_its_own_name(public):
     ] == []
 
 
+@pytest.mark.parametrize("address", ["/servers/", "/leaderboard/hosted/"])
+def test_a_list_tells_a_submitted_exposure_from_an_observed_one(public, address):
+    rows = public[address].body.split("<tr>")
+    assert [">Walled<" in row for row in rows if ">submitted<" in row] == [True]
+
+
 def largest_of_each_kind(visits):
     by_size = sorted((visit for visit in visits.values() if visit.is_page), key=lambda visit: len(visit.body))
     return [visit.address for visit in {visit.route: visit for visit in by_size}.values()]
