@@ -78,17 +78,23 @@ class Conversation:
 
     async def greet(self) -> Greeting:
         """Try the modern revision, then the legacy ones."""
+        began = self._now()
         if self.channel.transport is not Transport.SSE and (greeting := await self._try_modern()):
             return greeting
         try:
-            return await self.initialize()
+            greeting = await self.initialize()
         except SessionError as error:
             if isinstance(error, RpcError) and error.number == UNSUPPORTED_VERSION:
                 return await self._retry_with_shared_revision(error)
             # Discover kills some processes and wedges others.
             if error.final or self.seconds_left <= 0 or not await self.channel.restart():
                 raise
-        return await self.initialize()
+            return await self.initialize()
+        # A slow start, as on a busy machine, must not make a modern server look older than it is.
+        time_for_another_start = self.seconds_left > 2 * (self._now() - began)
+        if self.channel.inbox.discovered_late and time_for_another_start and await self.channel.restart():
+            return await self._discover()
+        return greeting
 
     async def initialize(self, revision: str = LEGACY_REVISIONS[0]) -> Greeting:
         self.modern, self._revision = False, ""

@@ -62,6 +62,7 @@ class Inbox:
         self.redactor = redactor or Redactor()
         self.changed: set[str] = set()
         self.skipped = 0
+        self.discovered_late = False
         self._owed: list[bytes] = []
         self._requests_left = _MOST_SERVER_REQUESTS
         self._nodes_left = limits.JSON_NODES
@@ -74,6 +75,9 @@ class Inbox:
                 self._note(message)
             elif call and found is None and _answers(message, call, any_error):
                 found = message
+            elif isinstance(result := message.get("result"), dict):
+                supported = result.get("supportedVersions")
+                self.discovered_late |= isinstance(supported, list) and MODERN_REVISIONS[0] in supported
         return found
 
     def owed_replies(self) -> Iterator[bytes]:

@@ -61,3 +61,10 @@ async def test_stdio(sdk, revision):
     surface = await read_stdio_server(spawner(*launch(sdk, "stdio")), seconds=90)
     assert surface.handshake.revision == revision
     assert_is_the_demo(surface.handshake, surface.definitions)
+
+
+async def test_a_slow_start_does_not_hide_the_modern_revision(monkeypatch):
+    monkeypatch.setattr("scanner.mcp.conversation._STDIO_DISCOVER_SECONDS", 0.001)
+    spawn = spawner(*launch("typescript-2", "stdio"))
+    surface = await read_stdio_server(spawn, seconds=120)
+    assert (surface.handshake.revision, len(spawn.started)) == ("2026-07-28", 2)
