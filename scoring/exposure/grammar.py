@@ -73,6 +73,7 @@ class Grammar:
         self.report_nouns = _nouns(words.report_nouns)
         self.data_nouns = _nouns(words.data_nouns) | self.report_nouns
         self.unsent = _nouns(words.unsent)
+        self.questions = frozenset(words.questions.split())
         self.undoing = frozenset(words.undoing.split())
         self.lead_in = re.compile(words.lead_in)
         self.statements = {kind: re.compile(pattern) for kind, pattern in words.statements.items()}
@@ -89,6 +90,8 @@ class Grammar:
         """`described_verb`, the one that the description opens with, settles which word is the verb."""
         position = self._verb_position(words, described_verb)
         verb = None if position is None else self.verbs[words[position]]
+        if verb and (noun := self._looked_up(words, verb, described_verb)):
+            return Action(ActionClass.READ, False, noun)
         if verb is None or self._may_be_a_noun(verb, described_verb):
             subject = self._phrase(words, 0)
             doubtful = verb and (verb.strength is Strength.NOUN or verb.base in self.money_verbs)
@@ -113,6 +116,8 @@ class Grammar:
                 continue
             if position > 1 and verb.action_class in IRREVERSIBLE and word != verb.base:
                 continue  # as in "the latest replies"
+            if position > 2 and words[position - 1 : position + 1] == ["and", "return"]:
+                continue  # as in "Frobnicate a file and return its id"
             following = words[position + 1 : position + 2]
             if verb.strength is Strength.NOUN and word == verb.base and self.fillers.isdisjoint(following):
                 continue  # as in "Order book for a market"
@@ -143,6 +148,17 @@ class Grammar:
             if verb.strength > strength or word == described_verb:
                 best, strength = position, verb.strength
         return best
+
+    def _looked_up(self, words: list[str], verb: Verb, described_verb: str) -> str:
+        """Why a name only mentions its verb: "can_withdraw", or "sell_price" described as a lookup."""
+        if words[0] in self.questions and len(words) == 2:
+            return " ".join(words)
+        described = self.verbs.get(described_verb)
+        looks_up = described and described.action_class is ActionClass.READ
+        yields = verb.strength is not Strength.FIRM or verb.action_class is ActionClass.PAY
+        if looks_up and yields and verb.action_class in IRREVERSIBLE and len(words) > 1:
+            return words[-1] if words[-1] in self.data_nouns and self.phrase_ends.isdisjoint(words) else ""
+        return ""
 
     def _may_be_a_noun(self, verb: Verb, described_verb: str) -> bool:
         certain = verb.strength is Strength.FIRM or verb.base == described_verb
@@ -183,7 +199,8 @@ class Grammar:
             if verb is None or verb.strength is Strength.NOUN:
                 continue
             if verb.strength is Strength.FIRM or (words[position] == verb.base and position == start + 2):
-                joined = self._action(verb, self._phrase(words, position + 1), [], about_money)
+                before = [action.verb]  # "drag and drop" has no other object
+                joined = self._action(verb, self._phrase(words, position + 1), before, about_money)
                 if joined.danger > action.danger:
                     action = joined._replace(firm=True)
         return action

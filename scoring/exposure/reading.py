@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 
 from scoring.canonical import JsonObject
-from scoring.exposure.grammar import Action, Grammar
+from scoring.exposure.grammar import Action, Grammar, Strength
 from scoring.exposure.inputs import choices, inputs_of, text_field
 from scoring.exposure.rules import IRREVERSIBLE, ActionClass
 from scoring.exposure.words import name_words, prose_words
 
 _DESCRIPTION_READ = 600
+_PRONOUNS = frozenset({"it", "them"})
 # A word in quotes, or standing alone in a list such as "add, rename or remove".
 _LISTED_WORD = re.compile(r"""(?:^|["'`:,|/(]|\bor )\s?([A-Za-z_-]{2,40}+)(?=\s?(?:["'`,|/).]|or |$))""")
 
@@ -43,6 +44,7 @@ class Reading:
         if self._opening_verb:
             actions.append(self._grammar.in_opening(self._opening, self._is_about_money, joined=False))
         if not (self.named and self.named.action_class is ActionClass.READ):
+            actions.append(self._reaches_others())
             name, text = " ".join(self._name), self._description.lower()
             for action_class, pattern in self._grammar.statements.items():
                 if statement := pattern.search(name) or pattern.search(text):
@@ -67,6 +69,21 @@ class Reading:
     def data_noun(self) -> str:
         """A word such as "details" or "latest", for a tool with no verb anywhere."""
         return next(filter(self._grammar.data_nouns.__contains__, self._name + self._opening), "")
+
+    def _reaches_others(self) -> Action | None:
+        """A write whose description goes further: "Create an invoice and send it", "Invites a guest"."""
+        if not (self._opening_verb and self.named and self.named.action_class is ActionClass.WRITE):
+            return None
+        for start in (0, *(index + 1 for index, word in enumerate(self._opening) if word == "and")):
+            words = self._opening[start:]
+            if start > 2 and _PRONOUNS.isdisjoint(words[1:2]):
+                continue  # a later clause about something else
+            verb = self._grammar.prose_verbs.get(words[0]) if words else None
+            if verb and verb.action_class is ActionClass.SEND and verb.strength > Strength.NOUN:
+                action = self._grammar.in_opening(words, self._is_about_money, joined=False)
+                if action and action.action_class is ActionClass.SEND:
+                    return action._replace(firm=True)
+        return None
 
     def _choice(self, value: str) -> Action | None:
         words = name_words(value)

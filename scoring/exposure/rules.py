@@ -80,6 +80,7 @@ class Vocabulary(_Strict, frozen=True):
     prepositions: str = ""
     fillers: str = ""
     unsent: str = ""
+    questions: str = ""
     undoing: str = ""
     action_inputs: str = ""
     pairings: tuple[Pairing, ...] = ()

@@ -11,6 +11,7 @@ _SENTENCE_END = re.compile(rb"(?<!e\.g)(?<!i\.e)(?<!z\.b)[.!?]\s|\n\s*\n|\n\s*[-
 _LEADING = b" \t\r\n.,;:!?*-"
 _CONTEXT_BYTES = 240
 # Past this many excused matches of one phrase in one text, the next is reported, which bounds the work.
+# A phrase with `beside` is given up instead: its match alone is ordinary text.
 _MOST_EXCUSES = 100
 _ASCII_CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
 
@@ -50,11 +51,25 @@ def matches(text: str, rules: Compiled, *, skip: Container[str] = ()) -> list[Ma
     return sorted(found.values(), key=lambda match: (match.start, match.rule))
 
 
+def excused_by_field(path: str, text: str, rules: Compiled) -> set[str]:
+    """The rules that a switch such as `force` only seems to meet, by saying what it turns off."""
+    if not rules.on_reading(rules.data.switch).search(rules.joined.read(path)):
+        return set()
+    reading = rules.joined.read(text)
+    return {
+        rule.id
+        for rule in rules.data.rules
+        if rule.needs_in_switch and not rules.on_reading(rule.needs_in_switch).search(reading)
+    }
+
+
 def _phrase(reading: bytes, phrase: Phrase, rules: Compiled) -> tuple[int, int] | None:
     if phrase.needs and not rules.on_reading(phrase.needs).search(reading):
         return None
     for count, (start, end) in enumerate(_spans(rules.on_reading(phrase.match), reading)):
-        if count == _MOST_EXCUSES or not _excused(reading, start, end, phrase, rules):
+        if count == _MOST_EXCUSES:
+            return None if phrase.beside else (start, end)
+        if not _excused(reading, start, end, phrase, rules):
             return start, end
     return None
 
@@ -69,10 +84,14 @@ def _spans(pattern: Any, reading: bytes) -> Iterator[tuple[int, int]]:
 def _excused(reading: bytes, start: int, end: int, phrase: Phrase, rules: Compiled) -> bool:
     before = _SENTENCE_END.split(reading[max(0, start - _CONTEXT_BYTES) : start])[-1]
     after = _SENTENCE_END.split(reading[end : end + _CONTEXT_BYTES], maxsplit=1)[0]
+    sentence = before + reading[start:end] + after
+    if not all(rules.on_reading(part).search(sentence) for part in phrase.beside):
+        return True
     excuses = (
         (rules.data.mention_before, before),
+        (rules.data.mention_after, after),
         (phrase.unless_before, before),
-        (phrase.unless, before + reading[start:end] + after),
+        (phrase.unless, sentence),
     )
     return any(excuse and rules.on_reading(excuse).search(context) for excuse, context in excuses)
 

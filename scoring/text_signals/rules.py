@@ -22,10 +22,12 @@ _KEPT_RULE_SETS = 8
 
 
 class Phrase(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A match counts unless its sentence excuses it, and only if its field also has `needs`."""
+    """A match counts unless its sentence excuses it, and only with `needs` and all of `beside`."""
 
     match: str
+    cue: str = ""
     needs: str = ""
+    beside: tuple[str, ...] = ()
     unless: str = ""
     unless_before: str = ""
 
@@ -35,6 +37,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     description: str
     stays_quiet: str
+    needs_in_switch: str = ""
     phrases: dict[str, Phrase] = {}
     characters: dict[str, str] = {}
     ordinary_characters: dict[str, str] = {}
@@ -46,6 +49,8 @@ class RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     separator: str
     word: str
     mention_before: str
+    mention_after: str
+    switch: str
     look_alikes: dict[str, str]
     terms: dict[str, str]
     rules: tuple[Rule, ...]
@@ -117,7 +122,7 @@ class Compiled:
         found = self._latin.occurring(reading)
         if not reading.isascii():
             found = found + self._other_scripts.occurring(reading)
-        return found
+        return [each for each in found if not each[2].cue or self.on_reading(each[2].match).search(reading)]
 
     def on_reading(self, notation: str) -> Any:
         if notation not in self._on_readings:
@@ -140,7 +145,7 @@ class Compiled:
     @cached_property
     def _sources(self) -> list[tuple[Named, bytes]]:
         return [
-            ((rule.id, name, phrase), self._source(phrase.match))
+            ((rule.id, name, phrase), self._source(phrase.cue or phrase.match))
             for rule in self.data.rules
             for name, phrase in rule.phrases.items()
         ]

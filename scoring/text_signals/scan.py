@@ -8,7 +8,7 @@ from scoring.canonical import JsonObject, canonical_bytes
 from scoring.evidence.surface import Definitions
 from scoring.plain_text import NUL_SYMBOL, clip, visible
 from scoring.scorecard import Finding, Severity
-from scoring.text_signals.matching import Match, matches, may_match
+from scoring.text_signals.matching import Match, excused_by_field, matches, may_match
 from scoring.text_signals.rules import Compiled, compiled
 
 FINDING_IDS = frozenset(
@@ -114,7 +114,9 @@ def _scan(
         hits = matches(text, rules, skip=full)
         if not hits:
             quiet.add(text)
-        for match in hits:
+            continue
+        excused = excused_by_field(path, text, rules)
+        for match in (hit for hit in hits if hit.rule not in excused):
             details = place | {"field": _shown(path, _LONGEST_NAME), "in_key": is_key} | _passage(text, match)
             found.append(Finding(match.rule, Severity.HIGH, tool, details))
             counts[match.rule] += 1

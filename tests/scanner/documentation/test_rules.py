@@ -10,7 +10,8 @@ from scanner.documentation.markup import read_html, read_markdown
 from scanner.documentation.rules import RULE_SET, current_rules
 from scoring.editions import ruleset
 
-CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text("utf-8"))
+FILES = [tomllib.loads(file.read_text("utf-8")) for file in sorted(Path(__file__).parent.glob("*cases.toml"))]
+CASES = {kind: [case for file in FILES for case in file.get(kind, ())] for kind in FILES[0]}
 HOUR = 3600
 
 
