@@ -44,6 +44,10 @@ def token_probe(run: Run) -> None:
     if kept is None:
         with run.finishing(repeat=False):
             return
+    if kept.claim.days_missing:
+        # The host may have a new owner, who must not be handed the old one's credentials.
+        tokens.update(outcome="We do not send it while your claim's token is missing.")
+        return
     if (headers := kept_headers(kept)) is None:
         tokens.update(outcome="We cannot decrypt it for this endpoint. Give it to us again.")
         return

@@ -12,7 +12,7 @@ from index_site.replies.models import Case, Claim, Dispute, Redaction, Reply
 from scoring.canonical import canonical_bytes
 from scoring.evidence.package import Recipe
 
-RECIPE_SET = "recipe set"
+RECIPE_SET, RECIPE_REPLACED = "recipe set", "recipe replaced"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Starting and ending claims, and what follows from who holds one."""
 
+import json
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -14,7 +16,7 @@ from index_site.replies.audit import audit
 from index_site.replies.links import page_url
 from index_site.replies.mail import tell
 from index_site.replies.models import Claim, OwnerToken, Submission
-from index_site.replies.public import verified_claims
+from index_site.replies.public import RECIPE_REPLACED, maintainers_settings, verified_claims
 from index_site.replies.refusals import NotAllowed
 from index_site.work.models import Job, Priority
 from index_site.work.schedule import schedule
@@ -65,6 +67,7 @@ def end_claim(claim: Claim, status: Claim.Status, reason: str, actor: User | Non
     if claim.status not in Claim.LIVE:
         return
     was_verified, now = claim.is_verified, timezone.now()
+    _, given_recipe = maintainers_settings(component)
     claim.status, claim.end_reason, claim.ended_at = status, reason, now
     claim.save()
     audit(actor, f"claim {status}", component, claim, reason)
@@ -75,6 +78,8 @@ def end_claim(claim: Claim, status: Claim.Status, reason: str, actor: User | Non
     if OwnerToken.objects.filter(claim=claim).exists():
         forget_owner_token(component)
     _retire_contributions(component, claim)
+    if given_recipe and maintainers_settings(component)[1] is None:
+        _restore_recipe(component)
     assess(component)
     announce(component)
     if actor != claim.user:
@@ -96,6 +101,14 @@ def put_first(component: Component) -> None:
 
 def announce(component: Component) -> None:
     servers_changed.send(Server, server_ids=set(component.links.values_list("server_id", flat=True)))
+
+
+def _restore_recipe(component: Component) -> None:
+    """A former maintainer's flags must not shape what we capture of the next one's releases."""
+    replaced = component.audit_entries.filter(action=RECIPE_REPLACED).order_by("pk").last()
+    component.recipe = json.loads(replaced.note) if replaced else {}
+    component.save(update_fields=["recipe"])
+    schedule("capture", component.pk, priority=Priority.CHANGED)
 
 
 def _retire_contributions(component: Component, claim: Claim) -> None:

@@ -3,8 +3,10 @@
 from django.db.models import Q
 
 from index_site.catalogue.models import Component
+from index_site.evidence.dossiers import load_dossier
 from index_site.replies.models import Claim
 from scanner.proof_places import REPOSITORY_FILE, dns_name, is_shared_host, well_known_url
+from scoring.evidence.publisher import Attribution
 
 Proof = Claim.Proof
 HOST_PROOFS = (Proof.DNS, Proof.FILE)
@@ -20,7 +22,13 @@ def on_shared_host(component: Component) -> bool:
         Q(identifier__startswith=f"{origin}/") | Q(identifier__startswith=f"{origin}?")
     )
     publishers = neighbours.values("server__provider").distinct()[:_PUBLISHERS_OF_A_GATEWAY]
-    return len(publishers) >= _PUBLISHERS_OF_A_GATEWAY
+    return len(publishers) >= _PUBLISHERS_OF_A_GATEWAY and not _is_on_its_publishers_domain(component)
+
+
+def _is_on_its_publishers_domain(component: Component) -> bool:
+    """Strangers can list any paths of a host, and must not make a gateway of it that way."""
+    attributions = (record.found for record in load_dossier(component).dossier.records(Attribution))
+    return any(item and item.domain and item.basis != "claim" for item in attributions)
 
 
 def proofs_for(component: Component) -> list[Claim.Proof]:

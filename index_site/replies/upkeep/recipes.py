@@ -12,7 +12,7 @@ from index_site.replies.allowances import spend
 from index_site.replies.audit import audit
 from index_site.replies.claims.lifecycle import hold_claim
 from index_site.replies.models import Claim
-from index_site.replies.public import RECIPE_SET
+from index_site.replies.public import RECIPE_REPLACED, RECIPE_SET, maintainers_settings
 from index_site.replies.refusals import Conflict, Refusal
 from index_site.work.models import Priority
 from index_site.work.schedule import schedule
@@ -54,6 +54,8 @@ def set_recipe(
     if failed_capture(component) is None:
         raise Conflict("A recipe is only for a package that we tried and failed to start.")
     spend("changes", claim.user_id)
+    if maintainers_settings(component)[1] is None:
+        audit(claim.user, RECIPE_REPLACED, component, claim, canonical_bytes(component.recipe).decode())
     component.recipe = msgspec.to_builtins(recipe)
     component.save(update_fields=["recipe"])
     audit(claim.user, RECIPE_SET, component, claim, canonical_bytes(recipe).decode())

@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from index_site.evidence.dossiers import load_dossier
+from index_site.evidence.store import store
 from index_site.replies.claims import checking
 from index_site.replies.claims.checking import apply_check, check_now
 from index_site.replies.claims.lifecycle import start_claim
@@ -17,6 +18,7 @@ from scanner.ownership import ProofCheck, Result
 from scanner.proof_places import WELL_KNOWN_PATH
 from scoring.canonical import canonical_bytes
 from scoring.evidence.publisher import Attribution
+from scoring.evidence.record import Observer
 from tests.support.loopback import Response, egress_for
 from tests.support.maintainers import signed_in
 from tests.support.package_registry import package_registry
@@ -86,6 +88,9 @@ def test_a_host_with_many_publishers_is_a_gateway(db):
         for n in range(5)
     ]
     assert proofs_for(tenants[0]) == ["handshake"]
+    own = Attribution("gateway.example", "namespace", "gateway.example")
+    store(tenants[1], [Observer(tenants[1].identifier, timezone.now()).present(own, key="namespace")])
+    assert "dns" in proofs_for(tenants[1]) and proofs_for(tenants[0]) == ["handshake"]
     assert "dns" in proofs_for(make_component("https://gateway.example.org/mcp"))
 
 

@@ -131,3 +131,12 @@ def test_keys_rotate_in_the_key_file(claim, settings, tmp_path):
         call_command("rotate_token_keys")
     assert vault.unseal(first) is None and SECRET in vault.unseal(OwnerToken.objects.get().sealed)
     assert (tmp_path / "token-keys").stat().st_mode & 0o077 == 0
+
+
+def test_a_kept_token_is_not_sent_while_the_proof_is_missing(claim, server):
+    give_token(claim, token=SECRET, keep=True)
+    for days_missing, is_sent in ((1, False), (0, True)):
+        Claim.objects.update(days_missing=days_missing)
+        server.site.requests.clear()
+        daily_probe(claim)
+        assert (SECRET in repr(server.site.requests)) is is_sent

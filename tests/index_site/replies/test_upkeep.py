@@ -112,3 +112,15 @@ def test_a_package_that_starts_takes_no_recipe(owner):
         set_recipe(
             claimed(owner, stored(dossiers.package()), "package"), arguments=["--read-only"], environment={}
         )
+
+
+def test_a_recipe_ends_with_the_claim_that_gave_it(unstarted, stranger):
+    listed = {"arguments": ["serve"]}
+    Component.objects.update(recipe=listed)
+    colleague = claimed(stranger, unstarted.component, "package")
+    for flag in ("--stdio", "--read-only"):
+        set_recipe(unstarted, arguments=[flag], environment={})
+    end_claim(colleague, Claim.Status.WITHDRAWN, "Left.")
+    assert Component.objects.get().launch_recipe.arguments == ("--read-only",)
+    end_claim(unstarted, Claim.Status.LAPSED, "It changed hands.")
+    assert Component.objects.get().recipe == listed
