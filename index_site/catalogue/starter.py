@@ -16,7 +16,7 @@ from index_site.catalogue.merging import merge, rename
 from index_site.catalogue.models import Component, Link, Provider, Server
 from index_site.catalogue.review_dates import REVIEW_KEY, SOURCE, last_review
 from index_site.catalogue.signals import servers_changed
-from index_site.evidence.models import Source
+from index_site.evidence.models import CurrentEvidence, Source
 from index_site.evidence.store import store
 from index_site.replies.public import maintainers_settings
 from index_site.scans.enrolment import enrol_components, scan_soon
@@ -89,7 +89,13 @@ def _load(entry: Entry) -> Component:
 
 def _attribute(entries: Sequence[Entry], reviewed_at: datetime) -> None:
     components = Component.objects.in_bulk(list(map(_identifier, entries)), field_name="identifier")
+    by_staff = CurrentEvidence.objects.filter(
+        component__in=components.values(), evidence__key="catalogue", evidence__reviews__isnull=False
+    )
+    overruled = set(by_staff.values_list("component__identifier", flat=True))
     for entry in entries:
+        if _identifier(entry) in overruled:
+            continue
         component = components[_identifier(entry)]
         observer = Observer(component.identifier, min(reviewed_at, timezone.now()), How.REVIEWED)
         attribution = Attribution(entry.publisher, "catalogue", entry.domain)
@@ -112,7 +118,9 @@ def _server(entry: Entry) -> Server:
     server = server or Server(slug=entry.slug)
     # A server's first entry describes it; a later one only adds a component.
     if not server.reviewed or not server.links.exclude(component__identifier=_identifier(entry)).exists():
-        server.name, server.description, server.category = entry.name, entry.description, entry.category
+        server.name, server.description = entry.name, entry.description
+        if not (server.pk and server.reviews.exclude(category="").exists()):
+            server.category = entry.category
     server.provider, server.reviewed, server.category_reviewed = provider, True, True
     if named is not None and not named.exists():
         server.registry_name = entry.registry_name

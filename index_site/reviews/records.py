@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.forms import model_to_dict
 from django.utils import timezone
 from packageurl import PackageURL
 
@@ -27,6 +28,7 @@ DETAILS: dict[str, type[Details]] = {
     Kind.RUNTIME_TEST: RuntimeTest,
 }
 _CATALOGUE = "catalogue"
+_DOUBLE_SUBMIT = timedelta(minutes=1)  # later, the same words renew a review
 
 
 @transaction.atomic
@@ -37,7 +39,8 @@ def publish(review: Review) -> None:
         return
     (component,) = lock([review.component.pk])
     review.server_id = component.server_id
-    _append(review)
+    if not _append(review):
+        return
     record = _evidence(review, component)
     review.evidence_id = store(component, [record], supersede=[DETAILS[review.kind]]).get(record.slot)
     # The record names the review as its source, so it can only be tied to it afterwards.
@@ -87,12 +90,21 @@ def _publish_category(review: Review) -> None:
     servers_changed.send(Server, server_ids=[review.server_id])
 
 
-def _append(review: Review) -> None:
-    """The caller holds the lock on what is reviewed, so the chain of reviews cannot fork."""
+def _append(review: Review) -> bool:
+    """False for a form that was sent twice. The caller locks what is reviewed, so no chain can fork."""
     earlier = Review.objects.filter(kind=review.kind, control=review.control, component=review.component)
     review.supersedes = (earlier if review.component else earlier.filter(server=review.server)).last()
     review.made_at = timezone.now()
+    last = review.supersedes
+    if last and review.made_at - last.made_at < _DOUBLE_SUBMIT and _says(last) == _says(review):
+        review.pk = last.pk
+        return False
     review.save()
+    return True
+
+
+def _says(review: Review) -> dict[str, Any]:
+    return model_to_dict(review, exclude=("id", "made_at", "evidence", "supersedes"))
 
 
 def _evidence(review: Review, component: Component) -> Evidence[Any]:

@@ -82,3 +82,18 @@ def test_staff_are_warned_before_attributions_expire_and_a_review_renews_them(db
     assert load_catalogue(entries) == 0
     assert CurrentEvidence.objects.get(slot__endswith="catalogue").confirmed_at >= now
     assert "attributions expire" not in staff.get("/admin/replies/case/").text
+
+
+def test_no_reload_undoes_a_decision_by_staff(admin_client):
+    entry = starter_entries()[0]
+    load_catalogue([entry])
+    category = next(value for value in Category.values if value != entry.category)
+    decisions = {
+        "withdrawal": {"component": Component.objects.get().identifier, "kind": "attribution"},
+        "categoryreview": {"server": entry.slug, "category": category},
+    }
+    for form, fields in decisions.items():
+        admin_client.post(f"/admin/reviews/{form}/add/", fields | {"reason": "We looked."})
+    load_catalogue([replace(entry, description="New words.")], timezone.now())
+    assert CurrentEvidence.objects.get(slot__endswith="catalogue").evidence.state == "could_not_check"
+    assert Server.objects.get().category == category

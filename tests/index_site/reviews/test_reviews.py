@@ -198,3 +198,11 @@ def test_the_list_takes_a_fixed_number_of_queries(add, endpoint, client, django_
         add("runtimetest", endpoint, **runtime_test())
     with django_assert_max_num_queries(3):
         assert client.get("/reviews/").text.count("superseded") == 3
+
+
+def test_a_double_submit_makes_one_review(add, endpoint, clock):
+    assert [add("determination", endpoint, control=REVOCATION) for _ in range(2)] == [{}, {}]
+    assert states() == ["in force"]
+    clock.shift(timedelta(hours=1))
+    add("determination", endpoint, control=REVOCATION)
+    assert states() == ["superseded", "in force"]
