@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("by_maintainer", models.BooleanField(default=False)),
+                ("by_maintainer", models.BooleanField(default=False, verbose_name="maintainer")),
                 ("title", models.TextField()),
                 ("text", models.TextField(blank=True, help_text="What its author wrote.")),
                 (

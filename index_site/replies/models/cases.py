@@ -24,7 +24,7 @@ class Case(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     component = models.ForeignKey(Component, models.PROTECT, null=True, related_name="cases")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="cases")
-    by_maintainer = models.BooleanField(default=False)
+    by_maintainer = models.BooleanField("maintainer", default=False)
     title = models.TextField()
     text = models.TextField(blank=True, help_text="What its author wrote.")
     fingerprint = models.CharField(max_length=64, help_text="Equal for a request that is sent twice.")
