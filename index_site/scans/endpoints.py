@@ -27,6 +27,8 @@ from scoring.evidence.surface import Definitions, Handshake
 # A second look the same day tells a blip from a day down, and makes up for a failure of ours.
 _TRY_AGAIN = {Outcome.UNREACHABLE: timedelta(hours=8), Outcome.SCANNER_ERROR: timedelta(hours=1)}
 _OUR_OUTAGE = Reason("no_network", "No host was answering us, so the fault is probably ours.")
+_OVERLOADED = Reason("scanner_error", "Our scanner was overloaded, so this look says nothing of the server.")
+_MAY_BE_TIMEOUTS = (Outcome.UNREACHABLE, Outcome.TLS_FAILED, Outcome.PARTIAL, Outcome.NOT_MCP)
 
 
 @job_kind("probe", Queue.NETWORK, every=DAY)
@@ -37,6 +39,8 @@ def probe(run: Run) -> None:
             return
     at = timezone.now()
     records = _look_and_confirm(run, component, at)
+    if run.stalled and probe_record(records)[1].outcome in _MAY_BE_TIMEOUTS:
+        records = _our_fault(component, at, _OVERLOADED)
     record, result = probe_record(records)
     retry = _TRY_AGAIN.get(result.outcome)
     with run.finishing(again_at=retry and min(at + retry, next_turn(run.key, DAY, at))):
@@ -73,18 +77,18 @@ def _look_and_confirm(run: Run, component: Component, at: datetime) -> list[Evid
         network.note_answer(at)
         return run.wait(_look(egress, component, at))
     is_ours = network.silence_is_ours(lane_of(component), at, witnesses_too=bool(witnesses))
-    return _our_outage(component, at) if is_ours else records
+    return _our_fault(component, at, _OUR_OUTAGE) if is_ours else records
 
 
 def _is_silence(records: list[Evidence[Any]]) -> bool:
     return probe_record(records)[1].outcome is Outcome.UNREACHABLE
 
 
-def _our_outage(component: Component, at: datetime) -> list[Evidence[Any]]:
+def _our_fault(component: Component, at: datetime, reason: Reason) -> list[Evidence[Any]]:
     observer = Observer(component.identifier, at)
-    failure = Probe(Outcome.SCANNER_ERROR, _OUR_OUTAGE.message)
+    failure = Probe(Outcome.SCANNER_ERROR, reason.message)
     return [
-        observer.could_not_check(Probe, _OUR_OUTAGE, details=failure),
-        observer.could_not_check(Handshake, _OUR_OUTAGE),
-        observer.could_not_check(Definitions, _OUR_OUTAGE),
+        observer.could_not_check(Probe, reason, details=failure),
+        observer.could_not_check(Handshake, reason),
+        observer.could_not_check(Definitions, reason),
     ]

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 import threading
+import time
 from collections import Counter
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ _LOST = "Its worker was lost in mid-run."
 _FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(seconds=30), timedelta(hours=12)
 # A deadlock or a lost connection is no fault of the job's.
 _FIRST_BACKOFF_FOR_THE_DATABASE = timedelta(seconds=1)
+_LOOK_SECONDS, _STALL_SECONDS = 0.25, 2.0
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -54,6 +56,7 @@ class Run:
         self.kind = job_kinds()[job.kind]
         self.key = job.key
         self.finished = False
+        self.stalled = False  # this process stood still during a collector, whose deadlines ran on
         self._stopping = stopping or threading.Event()
         self._turns = turns or threading.Semaphore()
 
@@ -149,7 +152,9 @@ class Run:
                 task.cancel()
                 await asyncio.gather(task, return_exceptions=True)
                 raise Stopped
-            await asyncio.wait([task], timeout=0.25)
+            before = time.monotonic()
+            await asyncio.wait([task], timeout=_LOOK_SECONDS)
+            self.stalled |= time.monotonic() - before > _STALL_SECONDS
         if self._stopping.is_set():
             # Ctrl-C reaches our child processes too, and their death is no evidence about anyone.
             raise Stopped
@@ -158,10 +163,10 @@ class Run:
 
 def claim(queue: str, worker: str, limit: int = 1) -> list[Job]:
     """Lease up to `limit` due jobs, most urgent first. Two workers never get the same one."""
+    kinds = [kind for kind in job_kinds().values() if kind.queue == queue]
     now, queued = timezone.now(), Job.objects.filter(queue=queue)
     if not queued.filter(priority__in=Priority.values, due_at__lte=now).exists():
         return []
-    kinds = [kind for kind in job_kinds().values() if kind.queue == queue]
     names = [kind.name for kind in kinds if kind.may_start is None or kind.may_start()]
     if any(kind.may_start for kind in kinds):
         limit = 1  # each start may be the one that uses up a budget

@@ -10,6 +10,7 @@ from index_site.evidence.dossiers import load_dossier
 from index_site.evidence.models import Vitals
 from index_site.scans import network
 from index_site.scans.enrolment import scan_soon
+from index_site.work import runs
 from index_site.work.models import Job, Queue
 from scanner.egress import MemoryRateLimiter
 from scoring.evidence.endpoint import Outcome, Probe
@@ -77,3 +78,11 @@ def test_a_probe_that_our_own_rate_limit_refuses_counts_for_nothing_and_is_retri
     outcome, again_in = probe(server)
     assert outcome is Outcome.SCANNER_ERROR and again_in <= HOUR
     assert not server.site.requests and not Vitals.objects.exists()
+
+
+def test_a_failure_while_our_process_stood_still_counts_for_nothing(servers, monkeypatch):
+    monkeypatch.setattr(runs, "_STALL_SECONDS", 0)
+    silent, _, answering = servers
+    with down(silent.site):
+        assert probe(silent)[0] is Outcome.SCANNER_ERROR
+    assert probe(answering)[0] is Outcome.LISTED
