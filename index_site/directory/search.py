@@ -118,7 +118,8 @@ def _postings_sql(lead: _Lead, scope: Scope, limit: int, left_out: list[int]) ->
         row.append(("e.provider_id = %s", [scope.provider_id]))
     if left_out:
         row.append((f"e.crowd NOT IN ({_places(left_out)})", left_out))
-    has = "EXISTS (SELECT 1 FROM directory_posting o WHERE o.entry_id = p.entry_id AND o.term IN ({}))"
+    # As EXISTS, these would be joins, and PostgreSQL takes longer to order those than to run them.
+    has = "(SELECT 1 FROM directory_posting o WHERE o.entry_id = p.entry_id AND o.term IN ({}) LIMIT 1) = 1"
     tests: list[Sql] = [("p.term = %s", [lead.term]), *row]
     tests += [(has.format(_places(terms)), list(terms)) for terms in lead.also]
     # CROSS JOIN has SQLite start from the postings, whatever it guesses about the filters.
