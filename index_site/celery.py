@@ -4,6 +4,7 @@ A message only says "look at this queue". The rows are the record, so a lost, la
 second beat, changes nothing.
 """
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -53,6 +54,7 @@ def drain(queue: str) -> None:
     from index_site.work.worker import Worker
 
     if queue == "upkeep":
+        gc.set_threshold(20_000)  # by default, a seventh of a batch's time goes on looking for cycles
         enrol_singletons()
     threads = int(os.environ.get(f"INDEX_{queue.upper()}_THREADS", _THREADS[queue]))
     Worker(queue, f"{socket.gethostname()[:80]}:{os.getpid()}", threads, _Stopping()).work(until_idle=True)
