@@ -53,6 +53,7 @@ class Cluster:
     def environment(self, name, **settings):
         return product_environment(
             DJANGO_SETTINGS_MODULE="index_site.settings",
+            PYTHONPATH=str(ROOT),
             DATABASE_URL=self.url(name),
             INDEX_DATA_DIR=str(self.folder / "site"),
             INDEX_REGISTRY_SYNC="off",

@@ -48,7 +48,8 @@ class Postgres:
     def __init__(self, folder, durable, options=""):
         self.programs, self.folder, self.port = _postgres_programs(), folder, free_port()
         self.url = f"postgres://index@127.0.0.1:{self.port}/postgres"
-        self._options = f"-p {self.port} -k '' -c listen_addresses=127.0.0.1 -c fsync={'on' if durable else 'off'} {options}"
+        fsync = "on" if durable else "off"
+        self._options = f"-p {self.port} -k '' -c listen_addresses=127.0.0.1 -c fsync={fsync} {options}"
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
             shutil.chown(folder, self._user)
