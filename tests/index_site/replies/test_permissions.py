@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pytest
 from django.apps import apps
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver
-from django.utils import timezone
 
 from index_site.assessments.models import SUBMITTED
 from index_site.catalogue.models import Component
@@ -27,6 +27,7 @@ from tests.support.fleet import tool
 from tests.support.maintainers import claimed, signed_in, with_api_token
 from tests.support.site import stored
 
+READS = ("SELECT", "SAVEPOINT", "RELEASE")
 OWNER, STAFF = {"owner"}, {"staff"}
 USERS = {"other", "owner", "staff"}
 EVERYONE = USERS | {"anonymous"}
@@ -133,7 +134,7 @@ def send(client, route, names, *, api):
         return getattr(client, route.method)(path, data, content_type="application/json")
     if data == "previewed":
         context = client.post(path, {"pasted": TOOLS}).context
-        return client.post(path, {"previewed": context["previewed"] if context else "forged"})
+        return client.post(path, {"previewed": (context or {}).get("previewed") or "forged"})
     return client.post(path, {name: value.format_map(names) for name, value in data.items()})
 
 
@@ -143,15 +144,19 @@ def send(client, route, names, *, api):
 def test_only_those_who_may_write_change_anything(routes, client_for, names, owner, stranger, staff):
     people = {"anonymous": None, "other": stranger, "owner": owner, "staff": staff}
     clients = {who: client_for(user) for who, user in people.items()}
+    as_it_was = {}  # every attempt is rolled back, so each starting state is read once
     for route in routes:
         wrote = set()
         for who, client in clients.items():
             with transaction.atomic():
                 if route.dead:
-                    Component.objects.filter(pk=names["id"]).update(dead_at=timezone.now(), listed=False)
-                before = everything_stored()
-                response = send(client, route, names, api=routes is API)
-                if everything_stored() != before:
+                    Component.objects.filter(pk=names["id"]).update(dead_at=dossiers.NOW, listed=False)
+                if route.dead not in as_it_was:
+                    as_it_was[route.dead] = everything_stored()
+                with CaptureQueriesContext(connection) as queries:
+                    response = send(client, route, names, api=routes is API)
+                only_read = all(query["sql"].startswith(READS) for query in queries)
+                if not only_read and everything_stored() != as_it_was[route.dead]:
                     wrote.add(who)
                     assert response.status_code < 400, (route, who)
                 elif routes is API and route.may == OWNER:
@@ -185,13 +190,13 @@ def test_a_session_opens_nothing_in_the_api(claim):
     assert signed_in(claim.user).post(f"/api/v1/components/{claim.component_id}/rescan/").status_code == 401
 
 
-@pytest.mark.parametrize("model", ["case", "claim", "reply", "deadcomponent", "auditentry", "redaction"])
-def test_staff_can_read_each_list_and_row(model, names, staff):
+def test_staff_can_read_each_list_and_row(names, staff):
     client = signed_in(staff)
-    listing = client.get(f"/admin/replies/{model}/")
-    assert listing.status_code == 200
-    for row in listing.context["cl"].result_list:
-        assert client.get(f"/admin/replies/{model}/{row.pk}/change/").status_code == 200
+    for model in ("case", "claim", "reply", "deadcomponent", "auditentry", "redaction"):
+        listing = client.get(f"/admin/replies/{model}/")
+        assert listing.status_code == 200, model
+        for row in listing.context["cl"].result_list:
+            assert client.get(f"/admin/replies/{model}/{row.pk}/change/").status_code == 200, row
 
 
 def test_public_pages_do_not_depend_on_the_visitor(names, owner):

@@ -194,8 +194,8 @@ def test_a_review_can_be_read_and_never_changed(add, endpoint, admin_client):
 
 def test_the_list_takes_a_fixed_number_of_queries(add, endpoint, client, django_assert_max_num_queries):
     assert "No review has been made yet" in client.get("/reviews/").text
-    for _ in range(4):
-        add("runtimetest", endpoint, **runtime_test())
+    for n in range(4):
+        add("runtimetest", endpoint, **runtime_test(), reason=f"Look {n}.")
     with django_assert_max_num_queries(3):
         assert client.get("/reviews/").text.count("superseded") == 3
 
