@@ -33,6 +33,10 @@ _LARGE_HOST_ENDPOINTS = 1258
 _AT_ONCE = 24  # enough to keep the baseline's one process busy
 _DATABASE = "pipeline"
 _GIVE_UP_SECONDS = 1800
+_ENROL_THE_POPULATION = """
+    INSERT INTO work_job (kind, key, queue, lane, priority, lease, worker, attempts, progress, error)
+    SELECT CASE ecosystem WHEN '' THEN 'probe' ELSE 'release' END, id, 'network', '', 3, '', '', 0, '', ''
+    FROM catalogue_component WHERE listed ON CONFLICT DO NOTHING"""
 
 
 def add_endpoints(urls):
@@ -179,6 +183,7 @@ def measure(cluster, size, count, folder):
             pool.submit(call_command, "migrate", verbosity=0).result()
             # The rest of the index stays in the queue, due on a later day.
             pool.submit(_enrol_upkeep).result()
+            database.execute(_ENROL_THE_POPULATION)
             database.execute(
                 "UPDATE work_job SET due_at = now() + interval '2 days' + random() * interval '1 day'"
             )

@@ -55,7 +55,7 @@ def rows():
     with connection.cursor() as cursor:
         for model in apps.get_models():
             table = model._meta.db_table
-            if any(field.column == "component_id" for field in model._meta.concrete_fields):
+            if any(field.column == "component_id" for field in model._meta.local_concrete_fields):
                 cursor.execute(_ROWS_BY_KIND.format(table=table))
                 counts |= {f"{table} of {kind}": count for kind, count in cursor.fetchall()}
             else:

@@ -99,7 +99,8 @@ class KeptPages:
 
         if time.monotonic() >= self._reconnect_at:
             self._reconnect_at = time.monotonic() + _RECONNECT_SECONDS
-            parameters = connection.get_connection_params() | {"connect_timeout": 2, "keepalives_idle": 10}
+            parameters = connection.get_connection_params()
+            parameters.update(connect_timeout=2, keepalives_idle=10)
             self._listener = psycopg.connect(autocommit=True, **parameters)
             self._listener.execute(f"LISTEN {_CHANNEL}")
 

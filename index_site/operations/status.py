@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.core.cache import cache
@@ -105,5 +106,5 @@ def _queues(now: datetime) -> list[QueueStatus]:
         oldest_due_at=Min("due_at", filter=due),
         last_finished_at=Max("finished_at"),
     )
-    counts = {row.pop("queue"): row for row in map(dict, counted)}
+    counts: dict[object, dict[str, Any]] = {row.pop("queue"): row for row in map(dict, counted)}
     return [QueueStatus(name, **counts.get(name, {})) for name in Queue.values]

@@ -43,7 +43,7 @@ def probe(run: Run) -> None:
         records = _our_fault(component, at, _OVERLOADED)
     record, result = probe_record(records)
     retry = _TRY_AGAIN.get(result.outcome)
-    with run.finishing(again_at=retry and min(at + retry, next_turn(run.key, DAY, at))):
+    with run.finishing(again_at=min(at + retry, next_turn(run.key, DAY, at)) if retry else None):
         retire(component, Documentation, keep_keys=component.documentation_urls)
         record_probe(component, records, at)
     if not (record.reason and record.reason.code == NotChecked.code):
@@ -73,7 +73,7 @@ def _look_and_confirm(run: Run, component: Component, at: datetime) -> list[Evid
             network.note_answer(at)
         return records
     witnesses = witnesses_for(egress, component, at)
-    if witnesses and run.wait(any_answers(egress, witnesses)):
+    if run.wait(any_answers(egress, witnesses)):
         network.note_answer(at)
         return run.wait(_look(egress, component, at))
     is_ours = network.silence_is_ours(lane_of(component), at, witnesses_too=bool(witnesses))
