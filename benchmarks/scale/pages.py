@@ -78,7 +78,6 @@ def beside_a_static_file(cluster, size, site):
 
 def never_stale(cluster, redis):
     """In a copy, as it writes."""
-    cluster.create("scratch", name_of(SMALL))
     environment = cluster.environment("scratch", REDIS_URL=redis.url)
     with web(environment, cluster.folder) as site, processes(environment) as writer:
         site.get("/")
@@ -89,6 +88,7 @@ def never_stale(cluster, redis):
 
 
 def measure(cluster, datasette, requests):
+    cluster.create("scratch", name_of(SMALL))  # while nothing is connected to it
     with ExitStack() as stack:
         caches = {size: stack.enter_context(services.redis()) for size in SIZES}
 

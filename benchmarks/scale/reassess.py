@@ -118,8 +118,11 @@ def apply_edition(cluster, environment, folder, method, edition, visits):
                 cpu_seconds(worker.pid),
                 peak_mib(worker.pid),
             )
-        count = database.execute("SELECT COUNT(*) FROM assessments_assessment WHERE edition = %s", [edition])
-        count = count.fetchone()[0]
+        appended = "SELECT track, COUNT(*) FROM assessments_assessment WHERE cause = %s GROUP BY 1"
+        counts = dict(database.execute(appended, ["method_changed"]).fetchall())
+    if others := {track: count for track, count in counts.items() if track != method}:
+        print(f"The population is out of date, so this also re-assessed {others}. Build it again.")
+    count = counts[method]
     print(f"{method}: {count:,} new assessments in {seconds:.0f} s; {load_average()}")
     print(f"CPU-seconds: workers {worker_cpu:.0f}, PostgreSQL {cpu_seconds(cluster.pid) - database_cpu:.0f}")
     print(f"Largest worker process: {peak:.0f} MiB")
