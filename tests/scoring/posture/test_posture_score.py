@@ -6,7 +6,7 @@ from scoring.editions import current_edition
 from scoring.evidence import discovery
 from scoring.evidence.dossier import Cohort, Dossier
 from scoring.evidence.endpoint import Probe
-from scoring.evidence.package import Release
+from scoring.evidence.package import PUBLIC_PACKAGE, Release
 from scoring.evidence.publisher import Attribution, Documentation
 from scoring.evidence.record import How
 from scoring.evidence.review import Incident, NotApplicable, RuntimeTest
@@ -43,7 +43,7 @@ def incident(**took):
 
 
 CASES = {
-    "all_units": NO_APPROVAL.with_records(seen(d.release(), subject=f"{d.PURL}@1.4.1")),
+    "all_units": NO_APPROVAL.with_records(seen(d.release(), subject=f"{d.PURL}@1.4.1", key=PUBLIC_PACKAGE)),
     "hosted_only": NO_APPROVAL,
     "fixed_on_day_three": HOSTED.with_records(incident(days=3)),
     "plain_package": d.package(claims=()),
