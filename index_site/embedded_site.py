@@ -7,12 +7,12 @@ import socket
 import threading
 
 import django
-import waitress
 from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import Error as DatabaseError
 from django.db import connection
+from waitress.server import create_server
 
 from index_site.cli.console import BadInput, progress, say
 from scoring.canonical import sha256_hex
@@ -26,7 +26,7 @@ def serve(listener: socket.socket, address: str, *, scan: bool) -> None:
     django.setup()
     _prepare()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = waitress.create_server(
+    server = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=6,

@@ -27,7 +27,6 @@ REFUSALS_TO_DELETE = 3
 _HEADER = re.compile(r"authorization|(?:x-)?[a-z0-9_-]{0,40}(?:key|token|auth|secret)[a-z0-9_-]{0,20}", re.I)
 # Shorter ones could not be told from ordinary text when a server echoes them.
 _TOKEN = re.compile(r"[\x21-\x7e][\x20-\x7e]{7,8191}")
-_LISTED = (Outcome.LISTED, Outcome.PARTIAL)
 _SESSION_SECONDS = 20
 
 
@@ -51,7 +50,7 @@ def give_token(claim: Claim, *, token: str, header: str = "", keep: bool = False
         probe_endpoint(egress, url, at, headers=headers, discover=False, seconds=_SESSION_SECONDS)
     )
     _, probe = probe_record(records)
-    if probe.outcome not in _LISTED:
+    if not probe.listed_tools:
         what = (
             "The endpoint refused the token." if probe.outcome is Outcome.AUTH_REQUIRED else "We got no list."
         )
@@ -100,7 +99,7 @@ def record_daily_probe(kept: OwnerToken, records: Records, at: datetime) -> None
         row.refusals += 1
         _after_refusal(component, row)
     else:
-        row.refusals = 0 if probe.outcome in _LISTED else row.refusals
+        row.refusals = 0 if probe.listed_tools else row.refusals
         record_probe(component, records, at)
     row.save()
 
