@@ -30,9 +30,9 @@ sandbox: .venv/.runtime
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=/path/to/python")'
-	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
+INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no-compile --no-deps
 .venv/.runtime: requirements.lock pyproject.toml | $(BIN)/python
 	@echo "Installing dependencies into .venv ..."
 	@$(INSTALL) --require-hashes -r requirements.lock

@@ -165,7 +165,7 @@ def _say_why(dossier: Dossier, outcome: str, reason: Reason | None) -> None:
 
 def _summary(card: Scorecard) -> JsonObject:
     summary = {"edition": card.edition, "score": card.score, "band": card.band, "note": card.note}
-    letter = {"letter": card.band} if card.method == "grade" else {}
+    letter = {"letter": card.facts["letter"]} if card.method == "grade" else {}
     return summary | letter | {"coverage": card.coverage, "unranked": card.unranked, "facts": card.facts}
 
 

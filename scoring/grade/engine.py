@@ -67,7 +67,8 @@ def assess(dossier: Dossier, edition: Edition, as_of: datetime) -> Scorecard:
         method=edition.method,
         edition=edition.id,
         score=grade.score,
-        band=grade.letter,
+        # With nothing read at all, the word "Unscannable" would blame a server that we never looked at.
+        band=grade.letter if grade.coverage or findings else None,
         note=note,
         coverage=to_places(grade.coverage),
         unranked=(note,) if grade.score is None else tuple(_unranked(inputs)),

@@ -49,6 +49,8 @@ def test_endpoints_that_we_may_not_reach_read_not_checked_and_lose_nothing(clien
     assert set(component.standings.values_list("score", flat=True)) == {None}
     assert component.checked_at is None
     assert not Vitals.objects.exists()
+    for path in ("/servers/linear/", "/servers/", "/leaderboard/hosted/"):
+        assert ">Unscannable</span>" not in client.get(path).text
     assert "not checked" in client.get("/servers/linear/").text.lower()
 
 

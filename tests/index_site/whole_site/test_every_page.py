@@ -116,13 +116,10 @@ def test_hostile_text_is_text_everywhere(visits, pages):
 
 
 def test_a_strangers_listing_never_stands_alone_under_its_own_name(public):
-    """Wherever its name is shown, the page says that it is unattributed, except in the reply forms."""
+    """Wherever its name is shown, the page says that it is unattributed."""
     naming = [v for v in public.values() if v.is_page and "Notes Official" in v.body]
     assert len(naming) > 10
-    unmarked = (visit.address for visit in naming if "nattributed" not in visit.body)
-    assert [
-        address for address in unmarked if not re.search("/(claim|submit|dispute|replies)/", address)
-    ] == []
+    assert [visit.address for visit in naming if "nattributed" not in visit.body] == []
 
 
 @pytest.mark.parametrize("address", ["/servers/", "/leaderboard/hosted/"])
