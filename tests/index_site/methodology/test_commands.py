@@ -101,7 +101,7 @@ def test_a_servers_text_cannot_steer_the_terminal(manage):
 def test_a_simulation_names_the_checks_that_give_a_grade(manage):
     stored(d.hosted())
     output = manage("simulate_edition", "grade:1.1.0")[1]
-    assert f"{d.URL}: no score -> 100 A" in output
+    assert f"{d.URL}: Unscannable -> 100 A" in output
     assert "check injection_surface: unscannable 0/25 -> scanned 25/25" in output
     assert "1 gain a score" in output
     assert "1 lose their score" in manage("simulate_edition", "grade:1", "--against", "1.1.0")[1]
