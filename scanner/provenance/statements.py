@@ -13,7 +13,8 @@ from scoring.evidence.supply_chain import Provenance, Repository
 from scoring.plain_text import clip, storable
 
 SLSA_PREDICATES = ("https://slsa.dev/provenance/v1", "https://slsa.dev/provenance/v0.2")
-_PREDICATES = (*SLSA_PREDICATES, "/attestations/publish/v1")
+# PyPI's own type of statement, which is named under the host of its documentation.
+_PUBLISH_PREDICATE = "/attestations/publish/v1"
 GITHUB_ACTIONS = "https://token.actions.githubusercontent.com"
 _BUILD_SERVICES = (GITHUB_ACTIONS, "https://gitlab.com", "https://oidc.circleci.com")
 
@@ -46,7 +47,8 @@ def judge(payload: bytes, signer: Signer, release: Release, repository: Reposito
         statement = msgspec.json.decode(payload, type=_Statement)
     except (msgspec.DecodeError, ValueError, RecursionError):
         return unsupported("The signed statement is in a form that we cannot read.")
-    if statement.predicate_type not in _PREDICATES:
+    kind = statement.predicate_type
+    if kind not in SLSA_PREDICATES and not kind.endswith(_PUBLISH_PREDICATE):
         return unsupported("The signed statement is not about how the release was built or published.")
     algorithm, _, expected = release.digest.lower().partition(":")
     subjects = [subject for subject in statement.subject if algorithm in subject.digest]
