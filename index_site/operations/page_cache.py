@@ -5,7 +5,6 @@ connection nothing is served from here, so no outage can leave a page stale.
 """
 
 import re
-import select
 import threading
 import time
 from collections import OrderedDict
@@ -84,12 +83,11 @@ class KeptPages:
             if self._listener is None:
                 self._listen()
                 return False
-            readable = select.poll()
-            readable.register(self._listener.fileno(), select.POLLIN)
-            if not readable.poll(0):
-                return True
-            for _ in self._listener.notifies(timeout=0):
-                pass
+            # A notice can reach us after its commit has returned, but not after the answer to a later query.
+            wire = self._listener.pgconn
+            if wire.exec_(b"").status == psycopg.pq.ExecStatus.EMPTY_QUERY:
+                return not list(iter(wire.notifies, None))
+            self.close()
         except psycopg.Error:
             self.close()
         return False
@@ -100,7 +98,7 @@ class KeptPages:
         if time.monotonic() >= self._reconnect_at:
             self._reconnect_at = time.monotonic() + _RECONNECT_SECONDS
             parameters = connection.get_connection_params()
-            parameters.update(connect_timeout=2, keepalives_idle=10)
+            parameters.update(connect_timeout=2, keepalives_idle=10, tcp_user_timeout=2000)
             self._listener = psycopg.connect(autocommit=True, **parameters)
             self._listener.execute(f"LISTEN {_CHANNEL}")
 
