@@ -26,7 +26,7 @@ def unranked_reasons(
     known_units: Fraction,
 ) -> tuple[UnrankedReason, ...]:
     reasons = list(_harms(evidence))
-    if not any(marked.known and _is_about_the_component(marked) for marked in baseline):
+    if not any(marked.known and _is_about_the_component(marked, evidence) for marked in baseline):
         reasons.append(
             UnrankedReason(Unranked.NOT_OBSERVED, f"We have not observed it. {_setback(evidence)}".strip())
         )
@@ -44,8 +44,10 @@ def unranked_reasons(
     return tuple(reasons)
 
 
-def _is_about_the_component(marked: Marked) -> bool:
-    """Attribution and an advisory search with no match can be had without any look at the component."""
+def _is_about_the_component(marked: Marked, evidence: CurrentEvidence) -> bool:
+    """Attribution, an empty advisory search and a service's package need no look at the component itself."""
+    if evidence.dossier.cohort is Cohort.HOSTED and marked.check.reader == "recent_release":
+        return False
     return marked.check.reader not in ("publisher_attribution", "publisher_domain", "advisory_response")
 
 
