@@ -33,13 +33,17 @@ $(BIN)/python:
 	@$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --no-compile --no-deps
+# On every core, which pip would not use. A dependency's file that does not compile is one that is never imported.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib index_site scanner scoring >/dev/null 2>&1 || true
 .venv/.runtime: requirements.lock pyproject.toml | $(BIN)/python
 	@echo "Installing dependencies into .venv ..."
 	@$(INSTALL) --require-hashes -r requirements.lock
 	@$(INSTALL) --editable .
+	@$(COMPILE)
 	@touch $@
 
 .venv/.development: requirements-dev.lock .venv/.runtime
 	@echo "Installing development tools into .venv ..."
 	@$(INSTALL) --require-hashes -r requirements-dev.lock
+	@$(COMPILE)
 	@touch $@

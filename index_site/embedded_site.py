@@ -1,5 +1,6 @@
 """The whole index in one process: a web server thread, the workers, and progress on the terminal."""
 
+import gc
 import logging
 import os
 import signal
@@ -12,10 +13,14 @@ from django.core.management import CommandError, call_command
 from django.core.wsgi import get_wsgi_application
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.template.loader import get_template
+from django.urls import resolve
 from waitress.server import create_server
 
 from index_site.cli.console import BadInput, progress, say
 from scoring.canonical import sha256_hex
+from scoring.editions import current_edition
+from scoring.methods import METHODS
 
 _REPORT_SECONDS = 10
 _STOP_SECONDS = 10
@@ -23,8 +28,12 @@ _STOP_SECONDS = 10
 
 def serve(listener: socket.socket, address: str, *, scan: bool) -> None:
     """Runs until Ctrl-C or SIGTERM."""
+    gc.disable()  # starting up makes many objects and little garbage
     django.setup()
     _prepare()
+    _warm_up()
+    gc.freeze()
+    gc.enable()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(
         get_wsgi_application(),
@@ -56,6 +65,14 @@ def _prepare() -> None:
         raise BadInput(str(error)) from None
     except DatabaseError as error:
         raise BadInput(f"cannot open the database: {error}") from None
+
+
+def _warm_up() -> None:
+    """Load what the first page needs, before the workers compete with it for the interpreter."""
+    resolve("/")
+    get_template("pages/home.html")
+    for method in METHODS:
+        current_edition(method)
 
 
 def _work(stopping: threading.Event) -> None:

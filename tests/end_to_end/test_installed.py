@@ -18,7 +18,7 @@ def installed(tmp_path_factory):
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True
     )
     subprocess.run([*uv, "venv", "--python", sys.executable, folder / "venv"], check=True)
-    install = [*uv, "pip", "install", "--python", python, "--no-deps"]
+    install = [*uv, "pip", "install", "--python", python, "--no-deps", "--compile-bytecode"]
     subprocess.run([*install, "--require-hashes", "-r", ROOT / "requirements.lock"], check=True)
     subprocess.run([*install, *folder.glob("*.whl")], check=True)
     return [python.with_name("mcp-index")]
