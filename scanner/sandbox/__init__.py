@@ -2,7 +2,7 @@
 
 from scanner.sandbox.bubblewrap import SandboxLimits
 from scanner.sandbox.reasons import OUR_CODES, TRANSIENT_CODES
-from scanner.sandbox.run import capture, capture_key
+from scanner.sandbox.run import capture
 from scanner.sandbox.status import SandboxStatus, sandbox_status
 from scanner.sandbox.workspace import clean_leftovers
 
@@ -12,7 +12,6 @@ __all__ = [
     "SandboxLimits",
     "SandboxStatus",
     "capture",
-    "capture_key",
     "clean_leftovers",
     "sandbox_status",
 ]

@@ -21,7 +21,7 @@ from scanner.sandbox.session import Session
 from scanner.sandbox.status import sandbox_status
 from scanner.sandbox.stderr import stable_tail
 from scanner.sandbox.workspace import workspace
-from scoring.canonical import digest, sha256_hex
+from scoring.canonical import sha256_hex
 from scoring.evidence.package import Capture, Recipe, Release, Tree
 from scoring.evidence.record import Evidence, How, Observer, Reason, Receipt
 from scoring.evidence.surface import Definitions, Handshake, ListStatus
@@ -45,11 +45,6 @@ class _Outcome:
     handshake: Handshake | None = None
     definitions: Definitions | None = None
     replies_sha256: str = ""
-
-
-def capture_key(release: Release, recipe: Recipe) -> str:
-    """A capture can be reused for as long as this stays the same."""
-    return digest([PackageRef.of(release).purl, release.digest, recipe])
 
 
 async def capture(

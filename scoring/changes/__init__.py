@@ -1,6 +1,6 @@
 """Baselines, and ranked changes between two looks at a server. A change is reported, never judged."""
 
-from scoring.changes.baseline import baseline_digest, comparable, documents_digest, tool_digest
+from scoring.changes.baseline import baseline_digest, comparable, tool_digest
 from scoring.changes.change import Change, Kind, Rank
 from scoring.changes.definitions import compare
 from scoring.changes.documents import compare_documents
@@ -16,7 +16,6 @@ __all__ = [
     "comparable",
     "compare",
     "compare_documents",
-    "documents_digest",
     "is_rewritten",
     "tool_digest",
     "word_diff",

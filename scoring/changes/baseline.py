@@ -1,7 +1,5 @@
 """Digests that stay the same for as long as what a server says stays the same."""
 
-from collections.abc import Mapping
-
 from scoring.canonical import JsonObject, digest
 from scoring.evidence.surface import Definitions
 
@@ -14,11 +12,6 @@ def baseline_digest(definitions: Definitions) -> str:
     """Covers the instructions and every entry, whole. How they were collected is for `comparable`."""
     lists = {name: sorted(map(digest, listed.entries)) for name, listed in definitions.catalogues.items()}
     return digest({"instructions": definitions.instructions, **lists})
-
-
-def documents_digest(documents: Mapping[str, object]) -> str:
-    """The baseline of discovery documents by name. Lists in them are sets: scopes, issuers, methods."""
-    return digest(unordered(dict(documents)))
 
 
 def comparable(old: Definitions, new: Definitions) -> bool:

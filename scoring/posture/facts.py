@@ -65,10 +65,6 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     unranked: tuple[UnrankedReason, ...]  # `Scorecard.unranked`, with codes
     catch_all: CatchAllFlag
 
-    @property
-    def lacks_advisory_source(self) -> bool:
-        return any(reason.code is Unranked.NO_ADVISORY_SOURCE for reason in self.unranked)
-
 
 def facts_of(scorecard: Scorecard) -> Facts:
     return msgspec.convert(scorecard.facts, Facts)

@@ -6,12 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from msgspec.structs import replace
 
 from scanner.packages import runtimes
 from scanner.packages.tree import resolve_tree
-from scanner.sandbox import SandboxLimits, capture, capture_key
-from scoring.evidence.package import Recipe, Release
+from scanner.sandbox import SandboxLimits, capture
+from scoring.evidence.package import Recipe
 from scoring.evidence.record import How, State
 from scoring.limits import MIB
 from tests.support.package_registry import FIRST_PUBLISHED, node_server, python_server, read, tool
@@ -209,11 +208,3 @@ def test_worker_threads_capture_side_by_side(registry, run):
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(lambda _: asyncio.run(run()), range(2)))
     assert [records[2].state for records in results] == [State.PRESENT] * 2
-
-
-def test_the_key_follows_the_release_and_the_recipe_alone():
-    release = Release("npm", "notes", "1.0.0", digest="sha1:aa")
-    key = capture_key(release, PLAIN)
-    assert key == capture_key(replace(release, superseded=True, description="New"), PLAIN)
-    assert key != capture_key(replace(release, digest="sha1:bb"), PLAIN)
-    assert key != capture_key(release, Recipe(("--all",)))

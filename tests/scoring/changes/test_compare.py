@@ -11,7 +11,6 @@ from scoring.changes import (
     comparable,
     compare,
     compare_documents,
-    documents_digest,
     tool_digest,
 )
 from scoring.editions import find_edition
@@ -188,7 +187,6 @@ def test_documents():
     old = {"oauth": {"issuer": "https://a.example", "scopes_supported": ["a", "b"]}}
     reordered = {"oauth": {"scopes_supported": ["b", "a"], "issuer": "https://a.example"}}
     assert compare_documents(old, reordered) == ()
-    assert documents_digest(old) == documents_digest(reordered)
     new = {"oauth": {"issuer": "https://b.example", "scopes_supported": ["a"]}, "card": {"title": "Notes"}}
     assert [(each.kind, each.name, each.field) for each in compare_documents(old, new)] == [
         (Kind.AUTHORIZATION_CHANGED, "oauth", "issuer"),

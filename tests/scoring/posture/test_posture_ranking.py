@@ -83,7 +83,6 @@ def test_reasons_for_no_rank(dossier, codes):
     assert [reason.code for reason in facts.unranked] == codes
     assert card.score is not None
     assert card.rankable == (not codes)
-    assert facts.lacks_advisory_source == ("no_advisory_source" in codes)
 
 
 @pytest.mark.parametrize(
