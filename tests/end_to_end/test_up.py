@@ -30,7 +30,7 @@ def test_from_search_to_tool_classes_ranks_and_method(tmp_path, registry, sandbo
         page.keyboard.press("Enter")
         page.get_by_role("main").get_by_role("link", name="Shop", exact=True).click()
         assert "pay inferred" in " ".join(
-            page.locator("summary", has_text="refund_order").inner_text().split()
+            page.locator("summary", has_text="refund_order").first.inner_text().split()
         )
         assert axe_violations(page) == []
         page.get_by_role("link", name="Leaderboards").click()
