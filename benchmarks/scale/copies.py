@@ -1,5 +1,7 @@
 """Multiplies an assessed population in SQL. A copy has its own rows everywhere but in the blob store."""
 
+import re
+
 from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connection, transaction
@@ -61,6 +63,10 @@ def multiply(times):
                 )
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models)):
             cursor.execute(statement)
+
+
+def original_identifier(identifier):
+    return re.sub(r"\.copy\d\.example|-copy\d(?=\?|$)", "", identifier)
 
 
 def _usual(field, last_ids):

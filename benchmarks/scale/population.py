@@ -88,6 +88,8 @@ def _copy():
 
 
 def _recompute_sample():
+    """A copy's evidence still names the address of its original."""
+    from benchmarks.scale.copies import original_identifier
     from index_site.assessments.bundles import inputs_of
     from index_site.assessments.models import Assessment
     from scoring import methods
@@ -96,6 +98,7 @@ def _recompute_sample():
 
     ids = random.Random(0).sample(list(Assessment.objects.values_list("pk", flat=True)), _RECOMPUTED)
     for row in Assessment.objects.filter(pk__in=ids):
+        row.component.identifier = original_identifier(row.component.identifier)
         again = methods.assess(inputs_of(row), find_edition(row.method, row.edition), row.as_of)
         if canonical_bytes(again) != row.result.json:
             raise AssertionError(f"Assessment {row.pk} does not recompute.")
