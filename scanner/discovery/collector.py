@@ -7,6 +7,7 @@ from typing import Any
 
 from scanner.discovery import cards, oauth, transport
 from scanner.discovery.documents import Documents
+from scanner.discovery.plain_http import check_plain_http, plain_twin
 from scanner.discovery.security_txt import find_security_txt
 from scanner.discovery.urls import parse_url
 from scanner.egress import BadUrl, Client, EgressError, TlsInfo
@@ -50,7 +51,7 @@ async def discover(
         ]
 
     enforced, dnssec, published = await asyncio.gather(
-        transport.check_plain_http(client, observer, transport.plain_twin(url, endpoint)),
+        check_plain_http(client, observer, plain_twin(url, endpoint)),
         transport.check_dnssec(client, observer, endpoint),
         read_documents(),
     )

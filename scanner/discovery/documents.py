@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
+from scanner.discovery.receipts import COLLECTOR, VERSION
 from scanner.discovery.urls import Url, parse_url
 from scanner.egress import (
     Client,
@@ -21,8 +22,6 @@ from scoring.canonical import JsonObject
 from scoring.evidence.record import D, Evidence, Observer, Reason
 from scoring.plain_text import clip, visible
 
-COLLECTOR = "discovery"
-VERSION = "1"
 TOTAL_SECONDS = 30
 
 _GONE = (404, 410)

@@ -75,7 +75,8 @@ def parse_security_txt(body: bytes, fetched_from: Collection[str], at: datetime)
         )
     if fields["expires"] and expires_at is None:
         problems.append("Expires is not an RFC 3339 date and time.")
-    if expires_at and expires_at <= at:
+    expired = expires_at is not None and expires_at <= at
+    if expired:
         problems.append("It has expired.")
     canonical = fields["canonical"]
     mismatch = bool(canonical) and not any(
@@ -85,7 +86,7 @@ def parse_security_txt(body: bytes, fetched_from: Collection[str], at: datetime)
         problems.append("No Canonical field names the address that it was fetched from.")
     return SecurityTxt(
         contacts=tuple(dict.fromkeys(contacts))[:_CONTACTS_KEPT],
-        expires_at=expires_at,
+        expires_at=expires_at if expired else None,
         policy=next(iter(fields["policy"]), ""),
         signed=signed,
         canonical_mismatch=mismatch,

@@ -39,6 +39,8 @@ class ResourceMetadata(Details, frozen=True, tag="oauth.resource"):
     scopes: tuple[str, ...] = ()
     document: JsonObject = {}
 
+    as_served = ("document", "scopes")
+
 
 class AuthorizationServer(Details, frozen=True, tag="oauth.server"):
     """Keyed by position among the advertised issuers: "" for the first, then "1", "2".
@@ -56,10 +58,12 @@ class AuthorizationServer(Details, frozen=True, tag="oauth.server"):
     insecure_endpoints: tuple[str, ...] = ()  # the names of endpoints given as plain HTTP
     document: JsonObject = {}
 
+    as_served = ("document", "scopes", "grant_types", "pkce_methods")
+
 
 class SecurityTxt(Details, frozen=True, tag="discovery.security_txt"):
     contacts: tuple[str, ...] = ()
-    expires_at: datetime | None = None
+    expires_at: datetime | None = None  # only once it has passed: many servers move it on with every request
     policy: str = ""
     signed: bool = False
     canonical_mismatch: bool = False
@@ -71,3 +75,5 @@ class ServerCard(Details, frozen=True, tag="discovery.card"):
     """An optional card or manifest, keyed by its kind."""
 
     document: JsonObject
+
+    as_served = ("document",)

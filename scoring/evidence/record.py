@@ -2,11 +2,12 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Generic, TypeVar, cast
+from typing import ClassVar, Generic, Self, TypeVar, cast
 
 import msgspec
 
 from scoring.canonical import digest
+from scoring.evidence.passing_values import without_passing_values
 
 
 class Frozen(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -17,12 +18,20 @@ class Details(Frozen, frozen=True, tag_field="check"):
     """What one check found. A subclass's tag is the check's stable id.
 
     Details hold nothing that differs between two looks at an unchanged subject (timings, request ids,
-    "days left"), because any difference appends a record to history.
+    "days left"), because any difference appends a record to history. The fields named in `as_served` keep
+    a server's own JSON, and are compared without such values.
     """
+
+    as_served: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def check_id(cls) -> str:
         return cast(str, cls.__struct_config__.tag)
+
+    def lasting(self) -> Self:
+        """What two looks are compared by."""
+        steady = {name: without_passing_values(getattr(self, name)) for name in self.as_served}
+        return msgspec.structs.replace(self, **steady) if steady else self
 
 
 class State(StrEnum):
@@ -99,7 +108,8 @@ class Evidence(Frozen, Generic[D_co], frozen=True, kw_only=True):
     def content_digest(self) -> str:
         """Equal for two observations that found the same, whenever they were made."""
         reason_code = self.reason.code if self.reason else ""
-        return digest([self.subject, self.slot, self.state, self.details, reason_code, bool(self.receipt)])
+        lasting = self.details and self.details.lasting()
+        return digest([self.subject, self.slot, self.state, lasting, reason_code, bool(self.receipt)])
 
 
 class Observer(Frozen, frozen=True):

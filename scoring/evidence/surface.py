@@ -22,6 +22,8 @@ class Handshake(Details, frozen=True, tag="mcp.handshake"):
     capabilities: JsonObject = {}
     supported_revisions: tuple[str, ...] = ()
 
+    as_served = ("server_info", "capabilities")
+
 
 class ListStatus(StrEnum):
     COMPLETE = "complete"

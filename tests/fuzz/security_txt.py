@@ -31,5 +31,5 @@ def check(data):
     assert all(contact.lower().startswith(("mailto:", "tel:", "https://")) for contact in found.contacts)
     if not found.problems:
         assert found.contacts
-        assert found.expires_at > _NOW
+        assert found.expires_at is None
         assert not found.canonical_mismatch

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from scanner.discovery import discover
-from scanner.discovery.transport import check_plain_http, hsts_record, plain_twin
+from scanner.discovery.transport import hsts_record
 from scanner.discovery.urls import parse_url
 from scanner.egress import NotChecked, TlsFailed, Unreachable
 from scoring import limits
@@ -193,38 +193,6 @@ async def test_a_plain_http_endpoint_has_no_tls():
         records = await look(site)
     assert records["endpoint.tls"].reason.code == "plain_http"
     assert records["endpoint.https_enforced"].state is State.ABSENT
-
-
-def rpc_error(message):
-    return Response(json={"jsonrpc": "2.0", "id": None, "error": {"message": message}}, status=400)
-
-
-@pytest.mark.parametrize(
-    ("routes", "state", "answer"),
-    [
-        ({"/m": redirect("https://acme.example/m", 301)}, State.PRESENT, "upgraded"),
-        ({"/m": Response(status=403)}, State.PRESENT, "refused"),
-        ({"/m": rpc_error("HTTPS is required")}, State.PRESENT, "refused"),
-        ({}, State.PRESENT, "not_mcp"),
-        ({"/m": redirect("/m/"), "/m/": rpc_error("No session")}, State.ABSENT, "serves_mcp"),
-        ({"/m": Response(status=401, headers={"WWW-Authenticate": "Bearer"})}, State.ABSENT, "serves_mcp"),
-        ({"GET /m": Response(headers={"Content-Type": "text/event-stream"})}, State.ABSENT, "serves_mcp"),
-        ({"/m": Response("Bad Request: Missing session ID", 400)}, State.ABSENT, "serves_mcp"),
-        ({"/m": Response("The plain HTTP request was sent to HTTPS port", 400)}, State.PRESENT, "not_mcp"),
-        ({"/m": Response(status=503)}, State.COULD_NOT_CHECK, None),
-        ({"/m": redirect("http://elsewhere.example/")}, State.COULD_NOT_CHECK, None),
-    ],
-)
-async def test_what_plain_http_serves(routes, state, answer):
-    with serve(routes) as site:
-        async with egress_for(site).client() as client:
-            record = await check_plain_http(client, Observer("endpoint", NOW), site.url + "/m")
-    assert (record.state, record.details and record.details.plain_http) == (state, answer)
-
-
-def test_the_plain_twin_is_on_port_80_and_has_no_query():
-    url = "https://mcp.acme.example:443/mcp/?key=secret"
-    assert plain_twin(url, parse_url(url)) == "http://mcp.acme.example/mcp/"
 
 
 @pytest.mark.parametrize(

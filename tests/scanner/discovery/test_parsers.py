@@ -74,7 +74,9 @@ def test_fields_of_the_wrong_type_are_ignored_and_plain_http_endpoints_named():
 def test_spellings_of_a_valid_security_txt(body):
     found = parse_security_txt(body, [HERE], NOW)
     assert (found.contacts, found.problems) == (("mailto:a@acme.example",), ())
-    assert found.expires_at == datetime(2027, 1, 1, tzinfo=UTC)
+    assert found.expires_at is None
+    expiry = datetime(2027, 1, 1, tzinfo=UTC)
+    assert parse_security_txt(body, [HERE], expiry).expires_at == expiry
 
 
 @pytest.mark.parametrize(
