@@ -19,9 +19,12 @@ _MISTAKEN_FOR = {
     "protocolVersion": "the reply to initialize",
     "prompts": "a list of prompts",
     "resources": "a list of resources",
+    "resourceTemplates": "a list of resource templates",
     "content": "the result of a tool call",
     "method": "a request, not its reply",
 }
+# A field that no tool has, and the list whose entries have it.
+_OTHER_LISTS = {"arguments": "prompts", "uri": "resources", "uriTemplate": "resourceTemplates"}
 _LONGEST_QUOTE = 200
 
 
@@ -30,6 +33,8 @@ def catalogue_in(documents: list[object]) -> Catalogue:
     if any(map(_is_one_tool, documents)):
         # One tool a line is what `jq -c '.tools[]'` writes. A line with no schema is a tool too.
         documents = [item if _is_message(item) else {"tools": [item]} for item in documents]
+    elif other := _other_list([item for item in documents if isinstance(item, dict)]):
+        documents = [item if _is_message(item) else {other: [item]} for item in documents]
     # Among other messages an empty array is a keep-alive, not a last page.
     documents = [document for document in documents if document != []] or documents
     messages = [_result_of(message) for document in documents for message in _messages_in(document)]
@@ -49,10 +54,20 @@ def _messages_in(document: object) -> Iterator[JsonObject]:
         yield document
     elif isinstance(document, list):
         objects = [item for item in document if isinstance(item, dict)]
-        if not document or any(map(_looks_like_tool, objects)):
+        if other := _other_list(objects):
+            yield {other: document}
+        elif not document or any(map(_looks_like_tool, objects)):
             yield {"tools": document}
         else:
             yield from (item for item in objects if not _REPLY_KEYS.isdisjoint(item))
+
+
+def _other_list(items: list[JsonObject]) -> str:
+    """Which list these are entries of, if they show that they are not tools."""
+    if any(not _SCHEMA_KEYS.isdisjoint(item) for item in items):
+        return ""
+    named = [item for item in items if "name" in item]
+    return next((name for field, name in _OTHER_LISTS.items() if any(field in item for item in named)), "")
 
 
 def _is_one_tool(document: object) -> bool:

@@ -91,6 +91,12 @@ def test_an_empty_list_is_complete(text):
         ("[1, 2]", "no tool list"),
         ("null", "no tool list"),
         ('[{"name": "Ada", "age": 36}]', "no tool list"),
+        ('[{"name": "a", "description": "A"}, {"name": "b", "arguments": []}]', "list of prompts"),
+        ('[{"name": "a", "description": "A", "uri": "file:///a"}]', "list of resources"),
+        ('[{"name": "a", "uri": "file:///a"}]', "list of resources"),
+        ('[{"name": "a", "title": "A", "uriTemplate": "file:///{a}"}]', "list of resource templates"),
+        ('{"resourceTemplates": []}', "list of resource templates"),
+        ('{"name": "a", "arguments": []}\n{"name": "b"}', "list of prompts"),
         ('{"tools": [{"title": "a"}]}', 'has no "name"'),
         ('{"tools": [], "nextCursor": "2"}', "nextCursor"),
         ('{"tools": [\n  {"name": "a"} {}]}', "line 2, column 17"),
@@ -147,3 +153,7 @@ def test_a_keep_alive_after_the_first_page_does_not_complete_the_list():
 def test_a_failure_with_an_empty_list_is_no_score_of_zero(text, cause):
     with pytest.raises(ToolListError, match=cause):
         read_tool_list(text)
+
+
+def test_a_tool_with_a_schema_is_a_tool_whatever_else_it_has():
+    assert read_tool_list('[{"name": "a", "inputSchema": {}, "uri": "ui://a", "arguments": []}]').entries

@@ -68,7 +68,11 @@ def test_a_servers_text_cannot_steer_the_terminal(score):
 
 @pytest.mark.parametrize(
     ("document", "options", "cause"),
-    [({"a": 1}, (), "no tool list"), ([], ("--edition", "9"), "no edition '9'")],
+    [
+        ({"a": 1}, (), "no tool list"),
+        ([{"name": "a", "description": "A", "arguments": []}], (), "prompts"),
+        ([], ("--edition", "9"), "no edition '9'"),
+    ],
 )
 def test_bad_input_is_one_line_and_status_2(score, document, options, cause):
     status, out, err = score(document, *options)
