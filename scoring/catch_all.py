@@ -46,15 +46,15 @@ class _Rule:
     """One entry of a rule set, whose `fields` table explains each pattern."""
 
     def __init__(self, rule: JsonObject, terms: dict[str, str]) -> None:
-        def pattern(field: str, default: str = _NEVER) -> re.Pattern[str]:
+        def pattern(field: str) -> re.Pattern[str]:
             return re.compile(
-                re.sub(r"<(\w+)>", lambda term: f"(?:{terms[term[1]]})", rule.get(field, default))
+                re.sub(r"<(\w+)>", lambda term: f"(?:{terms[term[1]]})", rule.get(field, _NEVER))
             )
 
         self.kind: Kind = rule["kind"]
         self.summary: str = rule["summary"]
         self.input = pattern("input")
-        self.beside = pattern("beside", ".*")
+        self.beside = pattern("beside") if "beside" in rule else None
         self.name = pattern("name")
         self.plain_name = pattern("plain_name")
         self.text = pattern("text")
@@ -64,7 +64,9 @@ class _Rule:
 
     def input_concerned(self, tool: JsonObject, name: str, inputs: JsonObject, keys: list[str]) -> str | None:
         """The first of `keys`, the inputs whose names match, for which the rule holds."""
-        if self.unless_name.search(name) or not any(self.beside.fullmatch(_spaced(key)) for key in inputs):
+        if self.unless_name.search(name):
+            return None
+        if self.beside and not any(map(self.beside.fullmatch, map(_spaced, inputs))):
             return None
         plainly_named = self.plain_name.search(name)
         if self.unless_read_only and not plainly_named and hint(tool, "readOnlyHint"):
@@ -96,7 +98,9 @@ class _Detector:
         for key in inputs:
             for position in self._rules_for(key[:_LONGEST_INPUT_NAME]):
                 candidates.setdefault(position, []).append(key)
-        name = _spaced(text_field(tool, "name")) if candidates else ""
+        if not candidates:
+            return None
+        name = _spaced(text_field(tool, "name"))
         for position, keys in sorted(candidates.items()):
             if concerned := self.rules[position].input_concerned(tool, name, inputs, keys):
                 return CatchAll(self.rules[position].kind, concerned)

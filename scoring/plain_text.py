@@ -13,6 +13,8 @@ _BLANK_LOOKING = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\U
 
 def storable(text: str) -> str:
     """Replace what PostgreSQL and UTF-8 refuse: NUL by its symbol, a lone surrogate by U+FFFD."""
+    if text.isascii():
+        return text.replace("\x00", NUL_SYMBOL)
     return _UNSTORABLE.sub(lambda match: NUL_SYMBOL if match[0] == "\x00" else "\ufffd", text)
 
 

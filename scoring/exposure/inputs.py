@@ -7,6 +7,7 @@ from scoring.canonical import JsonObject
 
 _MOST_ALTERNATIVES = 64  # also ends a loop of references
 _MOST_CHOICES = 256
+_LEADING_FURTHER = frozenset({"anyOf", "oneOf", "allOf", "$ref", "items"})  # what `_alternatives` follows
 _BOUNDED_FORMATS = ("uuid", "date", "date-time", "time", "email")
 _ENUMERATING_PATTERN = re.compile(r"\^\((?:\?:)?[\w |-]+\)\$")
 
@@ -66,8 +67,12 @@ def _enumerates(schema: JsonObject) -> bool:
 
 
 def _properties(schema: object, root: object) -> JsonObject:
-    if isinstance(schema, dict) and isinstance(own := schema.get("properties"), dict):
+    if not isinstance(schema, dict):
+        return {}
+    if isinstance(own := schema.get("properties"), dict):
         return own
+    if _LEADING_FURTHER.isdisjoint(schema):
+        return {}
     forms: dict[str, list[object]] = {}
     for option in _alternatives(schema, root):
         if isinstance(properties := option.get("properties"), dict):
