@@ -11,7 +11,6 @@ from index_site.catalogue.models import Server
 from index_site.evidence.dossiers import load_records
 from index_site.evidence.models import Evidence
 from index_site.registry.models import Mention
-from index_site.registry.rows import entry_of
 from scanner.attribution import package_attribution
 from scanner.registry.entries import Entry, Status
 from scanner.registry.offers import Offer, attribution_by_address
@@ -60,7 +59,7 @@ def listers_of(component_ids: Collection[int], releases: dict[int, Release]) -> 
             attribution = package_attribution(name, release)
         receipt = msgspec.convert(mention.version.receipt, Receipt) if mention.version.receipt else None
         listers[mention.component_id].append(
-            Lister(mention, server_ids[name], entry_of(mention.version), offer, receipt, attribution)
+            Lister(mention, server_ids[name], mention.version.parsed, offer, receipt, attribution)
         )
     return {pk: sorted(listers[pk], key=_precedence) for pk in component_ids}
 

@@ -1,6 +1,13 @@
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import msgspec
 from django.db import models
 
 from index_site.catalogue.models import Component
+
+if TYPE_CHECKING:
+    from scanner.registry.entries import Entry
 
 SOURCE = "registry"
 
@@ -21,6 +28,12 @@ class Version(models.Model):
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
 
+    @cached_property
+    def parsed(self) -> "Entry":
+        from scanner.registry.entries import Entry  # it brings the HTTP client, which start-up does without
+
+        return msgspec.json.decode(self.entry, type=Entry)
+
 
 class Name(models.Model):
     """A Registry name. Its `Server` has the same `registry_name`."""
@@ -28,6 +41,9 @@ class Name(models.Model):
     name = models.CharField(max_length=200, primary_key=True)
     pending = models.BooleanField(default=True, help_text="The catalogue has yet to catch up with its rows.")
     not_scanned = models.JSONField(default=list, help_text="What it lists that is no component, and why.")
+    redactions = models.ManyToManyField(
+        "replies.Redaction", related_name="+", help_text="Kept out of its rows."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["name"], condition=models.Q(pending=True), name="name_pending")]
@@ -45,6 +61,8 @@ class Mention(models.Model):
     offer = models.JSONField(help_text="A `scanner.registry.offers.Offer`.")
     since = models.DateTimeField(help_text="When the name first listed it.")
     refuted_tag = models.CharField(max_length=255, blank=True, help_text="That image did not state the name.")
+    proven_tag = models.CharField(max_length=255, blank=True, help_text="That image is this name's own.")
+    built_at = models.DateTimeField(null=True, help_text="Of the proven image, if it says.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["name", "component"], name="one_mention_a_pair")]

@@ -9,17 +9,14 @@ import msgspec
 from django.db import transaction
 from django.utils import timezone
 
-from index_site.assessments.assess import assess_components
-from index_site.assessments.models import Standing
 from index_site.catalogue.models import Cohort, Component, Link, Server
 from index_site.evidence.liveness import refresh_listing
 from index_site.evidence.models import Source
 from index_site.registry.models import SOURCE, Mention, Name, Version
-from index_site.registry.rows import entry_of
+from index_site.registry.redaction import scrub_names
 from index_site.registry.servers import update_servers
 from index_site.registry.settle import rescan, settle
 from index_site.registry.tally import Tally
-from index_site.replies.redaction import redact_servers
 from scanner.registry.entries import Entry, current_entry
 from scanner.registry.offers import NotScanned, Offer, offers_of
 
@@ -61,20 +58,17 @@ def _apply(names: Sequence[str], tally: Tally, at: datetime) -> None:
     _keep_not_scanned(listed, tally)
     component_ids = _component_ids(listed, servers, tally, at)
     touched, new_releases = _update_mentions(listed, servers, component_ids, tally)
-    redact_servers([server.pk for server in servers.values()])
+    scrub_names(servers)
     settled = settle(touched)
     refresh_listing({server.pk for server in servers.values()} | settled.server_ids, at)
     rescan(new_releases)
-    # One that has no standing yet is assessed by its first scan.
-    assessed = Standing.objects.filter(component_id__in=settled.changed_ids)
-    if ids := set(assessed.values_list("component_id", flat=True)):
-        assess_components(ids, at)
+    settled.assess(at)
 
 
 def _current_versions(names: Sequence[str]) -> dict[str, _Current]:
     versions: dict[str, dict[int, Entry]] = defaultdict(dict)
     for row in Version.objects.filter(name__in=names).only("name", "entry"):
-        versions[row.name][row.pk] = entry_of(row)
+        versions[row.name][row.pk] = row.parsed
     return {name: _current(entries) for name, entries in versions.items()}
 
 

@@ -13,7 +13,11 @@ from scoring.evidence.record import Evidence
 @receiver(evidence_appended)
 def attribute_package(component: Component, records: Sequence[Evidence[Any]], **_: object) -> None:
     """A release states which Registry name speaks for it, and the next one may state another."""
-    if any(isinstance(record.found, Release) for record in records) and component.mentions.exists():
+    release = next((record.found for record in records if isinstance(record.found, Release)), None)
+    if release and component.mentions.exists():
+        from index_site.registry.images import note_assessed
         from index_site.registry.settle import settle
 
+        if component.ecosystem == "oci":
+            note_assessed(component.pk, release)
         servers_changed.send(Server, server_ids=settle([component.pk]).server_ids)

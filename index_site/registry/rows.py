@@ -5,25 +5,23 @@ from datetime import datetime
 
 import msgspec
 from django.db import transaction
+from django.views.decorators.debug import sensitive_variables
 
 from index_site.registry.models import Name, Version
+from index_site.registry.redaction import redacted_texts, scrubbed_entry
 from index_site.registry.tally import Tally
 from scanner.registry.entries import Entry, Malformed, Row
 from scoring.evidence.record import Receipt
 
-_ENTRY = msgspec.json.Decoder(Entry)
 
-
-def entry_of(row: Version) -> Entry:
-    return _ENTRY.decode(row.entry)
-
-
+@sensitive_variables()
 @transaction.atomic(savepoint=False)
 def keep_rows(
     rows: Sequence[Row], tally: Tally, *, receipt: Receipt | None = None, seen_at: datetime | None = None
 ) -> None:
     """Rows from the Registry itself come with a receipt. Those from a snapshot never replace newer ones."""
-    entries = [row for row in rows if isinstance(row, Entry)]
+    texts = redacted_texts({row.name for row in rows})
+    entries = [scrubbed_entry(row, texts[row.name]) for row in rows if isinstance(row, Entry)]
     held = Version.objects.filter(name__in={entry.name for entry in entries})
     known = {(row.name, row.version): row for row in held.filter(version__in={e.version for e in entries})}
     stored_receipt = msgspec.to_builtins(receipt)

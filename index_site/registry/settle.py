@@ -11,10 +11,13 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from index_site.assessments.assess import assess_components
+from index_site.assessments.models import Standing
 from index_site.catalogue.models import Cohort, Component, Link
 from index_site.evidence.bulk import Derived, replace_derived
 from index_site.evidence.models import Source
 from index_site.evidence.store import lock
+from index_site.registry.images import tag_to_assess
 from index_site.registry.listers import Lister, last_releases, listers_of
 from index_site.registry.models import SOURCE, Applied
 from index_site.registry.records import KEY, records_of
@@ -22,9 +25,9 @@ from index_site.scans.enrolment import scan_soon
 from index_site.work.models import Priority
 from scanner.attribution import namespace_domain, on_domain
 from scanner.registry.bridges import connection_model
-from scoring.evidence.package import Release
 from scoring.evidence.publisher import Attribution, Listing
 from scoring.evidence.record import How, Observer
+from scoring.secrets import REDACTED
 
 _SLOTS = (f"{Attribution.check_id()}:{How.PUBLIC}:{KEY}", f"{Listing.check_id()}:{How.PUBLIC}")
 _UNSET: dict[str, Any] = {
@@ -41,6 +44,12 @@ _UNSET: dict[str, Any] = {
 class Settled:
     changed_ids: set[int] = field(default_factory=set)  # components that must be assessed again
     server_ids: set[int] = field(default_factory=set)  # servers that list or listed any of them
+
+    def assess(self, at: datetime) -> None:
+        """One that has no standing yet is assessed by its first scan."""
+        assessed = Standing.objects.filter(component_id__in=self.changed_ids)
+        if ids := set(assessed.values_list("component_id", flat=True)):
+            assess_components(ids, at)
 
 
 @transaction.atomic(savepoint=False)
@@ -62,7 +71,7 @@ def settle(component_ids: Collection[int]) -> Settled:
         if listers[pk] and not any(link.from_catalogue and link.attributed for link in links[pk]):
             component.server_id, owner = _namer(listers[pk][0], links[pk]), component.server_id
             changes = {"server_id": component.server_id} if owner != component.server_id else {}
-            fields = _apply(component, _wishes(living, release), applied.get(pk, {}), changes)
+            fields = _apply(component, _wishes(living), applied.get(pk, {}), changes)
             if fields != applied.get(pk, {}):
                 now_applied.append(Applied(component_id=pk, fields=fields))
             if changes:
@@ -97,46 +106,20 @@ def _namer(first: Lister, links: Sequence[Link]) -> int:
     return next((link.server_id for link in links if link.from_catalogue), first.server_id)
 
 
-def _wishes(living: Sequence[Lister], release: Release | None) -> dict[str, Any]:
+def _wishes(living: Sequence[Lister]) -> dict[str, Any]:
     if not living:
         return {}
     first = living[0]
     entry, offer = first.entry, first.offer
-    wishes: dict[str, Any] = (
-        {"pinned_version": _image_tag(living, release)} if offer.ecosystem == "oci" else {}
-    )
+    wishes: dict[str, Any] = {"pinned_version": tag_to_assess(living)} if offer.ecosystem == "oci" else {}
     if first.attribution is None:
         return wishes
-    if on_domain(entry.website, namespace_domain(entry.name) or ""):
+    if on_domain(entry.website, namespace_domain(entry.name) or "") and REDACTED not in entry.website:
         wishes["documentation_urls"] = [entry.website]
     if offer.ecosystem and (model := connection_model(entry.description)):
         wishes |= {"cohort": Cohort.BRIDGES.value, "connection_model": model}
     recipe = msgspec.json.decode(msgspec.json.encode(offer.recipe))
     return wishes | {"expected_sha256": offer.sha256, "recipe": recipe}
-
-
-def _image_tag(living: Sequence[Lister], release: Release | None) -> str:
-    """Many images have no `latest`, so we must start from a listed tag, whose label the Registry checked.
-
-    The listing loses that say once we have read the tag ourselves and it does not state the name.
-    """
-    for lister in living:
-        mention, tag = lister.mention, lister.offer.version
-        was_read = release is not None and tag in (release.version, release.digest)
-        if was_read and not lister.attribution and mention.refuted_tag != tag:
-            mention.refuted_tag = tag
-            mention.save(update_fields=["refuted_tag"])
-    proven = [lister for lister in living if lister.attribution]
-    # Once a release has stated a name, no other name moves us off it.
-    candidates = proven or [item for item in living if release is None or not release.registry_name]
-    tags = (item.offer.version for item in candidates if not _is_refuted(item))
-    return next(tags, "")
-
-
-def _is_refuted(lister: Lister) -> bool:
-    return bool(lister.mention.refuted_tag) and (
-        lister.attribution is None or lister.mention.refuted_tag == lister.offer.version
-    )
 
 
 def _apply(

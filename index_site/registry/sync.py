@@ -10,19 +10,14 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 from django.conf import settings
 from django.db import transaction
-from django.db.models import CharField, Exists, OuterRef
-from django.db.models.functions import Cast
 from django.utils import timezone
 
-from index_site.catalogue.models import Component
 from index_site.evidence.models import Source
-from index_site.registry.models import SOURCE, Mention, Version
+from index_site.registry.models import SOURCE, Version
 from index_site.registry.names import apply_pending
 from index_site.registry.rows import keep_rows, mark_pending
 from index_site.registry.tally import Tally
 from index_site.scans import network
-from index_site.scans.enrolment import enrol_components
-from index_site.work.models import Job
 from scanner.registry.client import CursorRefused, RegistryClient, RegistryError
 from scanner.registry.entries import UNDATED, Entry
 from scanner.registry.snapshot import read_snapshot
@@ -107,19 +102,6 @@ def import_snapshot(runner: Runner, path: Path) -> Tally:
         _merge_into_source({"snapshot_at": newest.isoformat()})
     apply_pending(tally, runner.report)
     return tally
-
-
-def enrol_listed() -> int:
-    """Put what the Registry lists on the daily schedule, where it is not. Says how many."""
-    scheduled = Job.objects.filter(
-        kind__in=["probe", "release"], key=Cast(OuterRef("pk"), CharField()), due_at__isnull=False
-    )
-    mentioned = Mention.objects.filter(component=OuterRef("pk"))
-    waiting = Component.objects.filter(Exists(mentioned), ~Exists(scheduled), listed=True)
-    ids = list(waiting.values_list("pk", flat=True))
-    for start in range(0, len(ids), _BATCH):
-        enrol_components(Component.objects.filter(pk__in=ids[start : start + _BATCH]), spread=True)
-    return len(ids)
 
 
 def _read_pages(client: RegistryClient, runner: Runner, checkpoint: _Checkpoint, current: _Pass) -> None:

@@ -33,8 +33,6 @@ def export_is_due() -> bool:
     latest = next(iter(exports.published()), None)
     if latest and latest.exported_at.date() < timezone.now().date():
         return True
-    if latest and Redaction.objects.filter(at__gte=latest.exported_at).exists():
-        return True
     return _scores() > (latest.scores * _GROWTH_WORTH_AN_EXPORT if latest else 0)
 
 
@@ -58,7 +56,7 @@ def export_dataset(report: Report = lambda message: None) -> Manifest:
 
 
 def _write(folder: Path, at: datetime, report: Report) -> Manifest:
-    scores = _scores()
+    scores, redactions = _scores(), Redaction.objects.count()
     editions: set[tuple[str, str]] = set()
     files = [file for table in TABLES for file in _write_table(folder, table, editions, report)]
     stamps = [EditionStamp(*pair, find_edition(*pair).fingerprint) for pair in sorted(editions)]
@@ -68,6 +66,7 @@ def _write(folder: Path, at: datetime, report: Report) -> Manifest:
         site=settings.SITE_URL,
         editions=stamps,
         scores=scores,
+        redactions=redactions,
         files=files,
     )
     (folder / exports.MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")

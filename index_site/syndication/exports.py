@@ -8,6 +8,8 @@ from pathlib import Path
 import msgspec
 from django.conf import settings
 
+from index_site.replies.models import Redaction
+
 STAMP = "%Y%m%dT%H%M%SZ"
 UNFINISHED = ".unfinished-"
 MANIFEST, CHECKSUMS, NOTICE = "manifest.json", "SHA256SUMS", "NOTICE.txt"
@@ -36,6 +38,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     license: str = "CC-BY-4.0"
     editions: list[EditionStamp]  # every one that a result in the files was made by
     scores: int  # how many the index held
+    redactions: int  # how many staff had made when it began. One more withdraws it.
     files: list[File]
 
     @property
@@ -48,25 +51,26 @@ def exports_folder() -> Path:
 
 
 def published() -> list[Manifest]:
-    """Newest first. One that is damaged, or is being pruned, is left out."""
-    manifests = []
+    """Newest first. One that is damaged, is being pruned or may hold a redacted text is left out."""
+    manifests, redactions = [], Redaction.objects.count()
     for folder in _folders():
         try:
             manifests.append(msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest))
         except (OSError, msgspec.MsgspecError):
             continue
-    return manifests
+    return [manifest for manifest in manifests if manifest.redactions == redactions]
 
 
 def prune(now: datetime) -> None:
-    """Keep the last export of each of the latest days, and clear away what a crash left."""
-    last_of_day = {folder.name[:8]: folder for folder in reversed(_folders())}
+    """Keep the last export of each of the latest days, and clear away what a crash or a redaction left."""
+    folders, root = _folders(), exports_folder()
+    last_of_day = {manifest.id[:8]: root / manifest.id for manifest in reversed(published())}
     kept = sorted(last_of_day.values())[-settings.EXPORTS_KEPT :]
-    for folder in set(_folders()) - set(kept):
+    for folder in set(folders) - set(kept):
         (folder / MANIFEST).unlink(missing_ok=True)  # first, so that no half of an export is offered
         shutil.rmtree(folder, ignore_errors=True)
     oldest = f"{UNFINISHED}{now - _ABANDONED_AFTER:{STAMP}}"
-    for folder in exports_folder().glob(f"{UNFINISHED}*"):
+    for folder in root.glob(f"{UNFINISHED}*"):
         if folder.name < oldest:
             shutil.rmtree(folder, ignore_errors=True)
 

@@ -27,6 +27,7 @@ _CHALLENGE_PARAMETER = re.compile(r'(\w{1,20})="([^"]{0,1000})"')
 _TOKEN = re.compile(r"[!-~]{1,16000}")
 _PREDICATE_ANNOTATIONS = ("in-toto.io/predicate-type", "dev.sigstore.bundle.predicateType")
 _FIRST_YEAR_OF_IMAGES = 2013
+_NO_LATEST = "The image has no `latest` tag, so we cannot tell which of its tags is the current release."
 
 
 class _Repository:
@@ -90,6 +91,8 @@ async def read_release(client: Client, ref: PackageRef, at: datetime) -> Release
     try:
         top = await repository.document("manifests", ref.version or "latest")
         if top is None:
+            if not ref.version and await repository.document("tags", "list?n=1"):
+                raise CouldNotCheck("unsupported", _NO_LATEST)
             return ReleaseReading(metadata.not_found(ref, at, repository.url, from_mirror=False))
         release = await _describe(repository, ref, top, at)
     except (CouldNotCheck, EgressError) as failure:

@@ -13,11 +13,13 @@ from scoring.endpoint_url import endpoint_identifier
 from scoring.evidence.package import Recipe
 from scoring.evidence.publisher import Attribution, ListedInput
 from scoring.evidence.record import Frozen
+from scoring.secrets import REDACTED
 
 _TEMPLATED = re.compile(r"[{}<>]|%7[bd]", re.IGNORECASE)
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _ASSIGNED_NAME = re.compile(r"([A-Za-z_]\w*)(?:=|$)")
 _HAS_VARIABLE = "The address holds a variable that each user fills in, so there is nothing for us to probe."
+_IS_REDACTED = "Our staff have redacted a part of this address, so we do not use it."
 _IS_LOCAL = "This is where the package listens on its user's own machine, so we never probe it."
 
 
@@ -33,7 +35,7 @@ class Offer(Frozen, frozen=True):
 
 
 class NotScanned(Frozen, frozen=True):
-    """`code` is templated, local or malformed."""
+    """`code` is templated, local, redacted or malformed."""
 
     code: str
     what: str
@@ -76,6 +78,8 @@ def attribution_by_address(registry_name: str, offer: Offer) -> Attribution | No
 
 
 def _endpoint(remote: Remote) -> Offer | NotScanned:
+    if REDACTED in remote.url:
+        return NotScanned("redacted", remote.url, _IS_REDACTED)
     if _TEMPLATED.search(remote.url):
         return NotScanned("templated", remote.url, _HAS_VARIABLE)
     try:
@@ -90,6 +94,8 @@ def _endpoint(remote: Remote) -> Offer | NotScanned:
 
 
 def _package(package: Package) -> Offer | NotScanned:
+    if REDACTED in package.identifier:
+        return NotScanned("redacted", package.identifier, _IS_REDACTED)
     try:
         ref = _reference(package)
     except ValueError as error:

@@ -1,10 +1,12 @@
 """Users, and components that they have claimed, made the way that the product makes them."""
 
 from allauth.account.models import EmailAddress
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
+from index_site.evidence.models import Blob
 from index_site.replies.accounts import create_api_token
 from index_site.replies.claims.checking import apply_check
 from index_site.replies.claims.lifecycle import start_claim
@@ -39,3 +41,9 @@ def claimed(user, component, proof="handshake"):
     """A verified claim, as if its token had been found."""
     found = ProofCheck(Result.FOUND, component.identifier, "The claim's token is there.", "0" * 64)
     return apply_check(start_claim(user, component).pk, proof, found, timezone.now(), counts=False)
+
+
+def is_stored(text):
+    """Whether any table or blob holds it."""
+    rows = [list(model.objects.values()) for model in apps.get_models()]
+    return text in repr([rows, [blob.json for blob in Blob.objects.all()]])

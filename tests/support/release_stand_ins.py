@@ -72,6 +72,8 @@ class ImageRegistry:
         if request.headers.get("authorization") != "Bearer anonymous":
             challenge = f'Bearer realm="https://{request.headers["host"]}/token",service="test"'
             return Response(status=401, headers={"WWW-Authenticate": challenge})
+        if request.path == "/v2/acme/server/tags/list" and self.documents:
+            return Response(json={"name": "acme/server", "tags": ["some"]})
         return self.documents.get(request.path.removeprefix("/v2/acme/server/"))
 
 

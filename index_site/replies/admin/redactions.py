@@ -11,7 +11,6 @@ from index_site.catalogue.models import Component
 from index_site.replies.admin.base import ReadOnlyAdmin
 from index_site.replies.forms import RedactionForm
 from index_site.replies.models import Redaction
-from index_site.replies.redaction import redact
 from index_site.replies.refusals import Refusal
 from index_site.replies.views.common import Attempt, user_of
 
@@ -27,6 +26,8 @@ class RedactionAdmin(ReadOnlyAdmin):
     @method_decorator(sensitive_post_parameters("text"))
     @sensitive_variables()
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        from index_site.replies.redaction import redact  # it brings the HTTP client with it
+
         if not self.has_add_permission(request):
             raise PermissionDenied
         form = RedactionForm(

@@ -13,7 +13,6 @@ from index_site.registry.categories import suggest_category
 from index_site.registry.sync import Foreground, sync
 from index_site.replies.cases.decisions import decide
 from index_site.replies.cases.suggestions import suggest
-from index_site.replies.redaction import redact
 from index_site.scans.recording import record_release
 from index_site.work.models import Job, Priority
 from scanner.packages.identity import PackageRef, ReleaseReading
@@ -143,17 +142,6 @@ def test_only_the_owner_of_a_bundles_address_sets_its_digest(registry):
     assert publish(registry, bundle(BANK, "1")).expected_sha256 == "1" * 64
 
 
-def test_a_stranger_cannot_hold_an_image_at_an_old_tag(registry):
-    publish(registry, row(STRANGER, packages=[package("bank/pay:0.1", "oci")]))
-    assert read_release("0.1").pinned_version == ""
-    assert (
-        publish(registry, row(STRANGER, "2", day=2, packages=[package("bank/pay:0.2", "oci")])).pinned_version
-        == ""
-    )
-    assert publish(registry, row(BANK, day=9, packages=[package("bank/pay:3", "oci")])).pinned_version == "3"
-    assert read_release("3", registry_name=BANK).pinned_version == "3"
-
-
 def test_the_reviewed_catalogue_wins(registry):
     load_catalogue([reviewed(cohort="packages", package="npm:notes-mcp", registry_name=BANK)])
     read_release("1.0.0", registry_name=BANK)
@@ -209,11 +197,3 @@ def test_a_suggested_name_gives_way_to_the_publisher_and_to_nobody_else(registry
     decide(make_user("moderator", staff=True), case.pk, accept=True, reason="It exists.")
     assert publish(registry, row(STRANGER, remotes=[URL])).server.name == "A visitor's name"
     assert publish(registry, row(BANK, remotes=[URL])).server.registry_name == BANK
-
-
-def test_a_new_version_does_not_bring_back_a_redacted_text(registry):
-    entry = {"remotes": [URL], "description": "Write to 5 Holly Lane."}
-    component = publish(registry, row(BANK, **entry))
-    staff = make_user("moderator", staff=True)
-    redact(staff, component, text="5 Holly Lane", kind="personal", reason="An address.", apply=True)
-    assert publish(registry, row(BANK, "2.0.0", **entry)).server.description == "Write to [redacted]."

@@ -1,5 +1,6 @@
+from datetime import timedelta
+
 import pytest
-from django.apps import apps
 from django.utils import timezone
 
 from index_site.advisories.models import Bulletin
@@ -13,11 +14,13 @@ from index_site.replies.redaction import redact
 from index_site.replies.refusals import Refusal
 from index_site.replies.upkeep.statements import post_reply
 from index_site.syndication.exporting import export_dataset, export_is_due
+from index_site.work.models import Queue
 from scoring.bundle import differences
 from scoring.evidence.supply_chain import Advisories
 from tests.support import dossiers
 from tests.support.fleet import tool
-from tests.support.site import stored
+from tests.support.maintainers import is_stored
+from tests.support.site import run_due_jobs, stored
 
 LEAK = "private-0123"
 
@@ -33,11 +36,6 @@ def leaked(claim, component, server, scan):
 
 def take_out(staff, component, text=LEAK, *, apply=True):
     return redact(staff, component, text=text, kind="personal", reason="A home address.", apply=apply)
-
-
-def is_stored(text):
-    rows = [list(model.objects.values()) for model in apps.get_models()]
-    return text in repr([rows, [blob.json for blob in Blob.objects.all()]])
 
 
 def test_a_preview_changes_nothing(leaked, staff):
@@ -96,13 +94,29 @@ def test_search_and_advisory_lists_lose_it_too(staff):
     assert not is_stored(name)
 
 
-def test_it_calls_for_a_new_export(staff, settings, tmp_path):
+@pytest.fixture
+def exported(db, settings, tmp_path):
     settings.DATA_DIR = tmp_path
     component = stored(dossiers.hosted())
     Server.objects.update(description=f"Ask {LEAK}.")
-    export_dataset()
-    assert not export_is_due()
-    take_out(staff, component)
-    assert export_is_due()
-    export_dataset()
-    assert not any(LEAK in path.read_text() for path in tmp_path.glob("exports/*/*"))
+    return component
+
+
+def test_earlier_exports_are_withdrawn_at_once_and_then_replaced(
+    exported, staff, client, tmp_path, time_machine
+):
+    earlier = []
+    for day in range(2):
+        time_machine.move_to(dossiers.NOW + timedelta(days=day))
+        earlier.append(export_dataset().id)
+    take_out(staff, exported)
+    assert [client.get(f"/data/{name}/servers.csv").status_code for name in (*earlier, "latest")] == [404] * 3
+    assert "export" in run_due_jobs(Queue.UPKEEP)
+    (sheet,) = tmp_path.glob("exports/*/servers.csv")
+    assert "Ask [redacted]." in sheet.read_text() and not export_is_due()
+
+
+def test_an_export_under_way_is_never_published(exported, staff, client, tmp_path):
+    export_dataset(lambda progress: Redaction.objects.exists() or take_out(staff, exported))
+    assert client.get("/data/latest/servers.csv").status_code == 404
+    assert not list(tmp_path.glob("exports/*")) and export_is_due()

@@ -171,6 +171,11 @@ class TestOci:
             "login_required",
         )
 
+    async def test_only_a_missing_repository_is_absent_for_want_of_latest(self, registry):
+        assert failure(await self.pull(registry)) == (State.ABSENT, "not_found")
+        registry.push_image({}, "1.0")
+        assert failure(await self.pull(registry)) == (State.COULD_NOT_CHECK, "unsupported")
+
     async def test_a_manifest_cannot_steer_us_to_another_path(self, registry):
         registry.push({"config": {"digest": "../../../token"}}, "latest")
         assert failure(await self.pull(registry)) == (State.COULD_NOT_CHECK, "registry_malformed")

@@ -9,7 +9,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from index_site.cli.console import Exit
-from index_site.registry.sync import Foreground, enrol_listed, import_snapshot, sync
+from index_site.registry.enrolment import enrol_listed
+from index_site.registry.sync import Foreground, import_snapshot, sync
 from scanner.egress import SettingError
 from scanner.registry.client import RegistryError
 from scanner.registry.snapshot import SnapshotError
