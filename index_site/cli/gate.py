@@ -64,7 +64,7 @@ def _policy(name: str) -> Policy:
 def _location(arguments: argparse.Namespace) -> str:
     """An alert must sit on a file, and a path within the checkout lets a service find it."""
     is_file = arguments.source != "-" and not is_target(arguments.source)
-    path = Path(arguments.source if is_file else arguments.policy or arguments.lock).absolute()
+    path = Path(arguments.source if is_file else arguments.policy or arguments.lock).resolve()
     here = Path.cwd()
     return quote(path.relative_to(here).as_posix()) if path.is_relative_to(here) else path.as_uri()
 

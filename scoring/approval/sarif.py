@@ -4,18 +4,22 @@ import re
 from collections.abc import Mapping
 
 from scoring.approval.gate import Decision, Result
+from scoring.approval.policy import WAIVABLE
 from scoring.approval.rules import RULES, Status
 from scoring.canonical import JsonObject, digest
 from scoring.plain_text import visible
+
+_THRESHOLDS = ("min_posture", "min_trust", "min_grade", "max_exposure")
 
 
 def as_sarif(decision: Decision, uri: str, lines: Mapping[str, int], version: str) -> JsonObject:
     """`uri` is the file that lists the servers, and `lines` says where. A plain pass raises no alert."""
     rules = list(dict.fromkeys(result.rule for result in decision.results))
-    described = [{"id": rule, "shortDescription": {"text": RULES[rule].title}} for rule in rules]
     notes = [{"level": "note", "message": _message(note)} for note in decision.notes]
     run = {
-        "tool": {"driver": {"name": "mcp-index", "version": version, "rules": described}},
+        "tool": {
+            "driver": {"name": "mcp-index", "version": version, "rules": [_rule(rule) for rule in rules]}
+        },
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
         "results": [
             _result(result, uri, lines.get(result.server, 1)) | {"ruleIndex": rules.index(result.rule)}
@@ -27,11 +31,27 @@ def as_sarif(decision: Decision, uri: str, lines: Mapping[str, int], version: st
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
+def _rule(name: str) -> JsonObject:
+    """GitHub asks for all three texts."""
+    title = RULES[name].title
+    remedy = "add a waiver" if name in WAIVABLE else "change the policy"
+    return {
+        "id": name,
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": f"{title}: the rule {name} of mcp-index gate."},
+        "help": {
+            "text": f"Run the gate without --sarif for details. Fix or replace the server, or {remedy}."
+        },
+    }
+
+
 def _result(result: Result, uri: str, line: int) -> JsonObject:
     unknown = result.status is Status.UNKNOWN
     told = " ".join([result.message, *(f"{change.summary}." for change in result.changes)])
-    identity = [result.server, result.rule, result.tool or result.message]
-    described: JsonObject = {
+    # A score that moves is still the same alert.
+    about = result.status if result.rule in _THRESHOLDS else result.tool or result.message
+    waivers = [result.waiver] if result.waiver else []
+    return {
         "ruleId": result.rule,
         # SARIF's own word for "could not tell" is "open", and only a failure may have a level.
         "kind": "open" if unknown else "fail",
@@ -40,13 +60,14 @@ def _result(result: Result, uri: str, line: int) -> JsonObject:
         "locations": [
             {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}
         ],
-        "partialFingerprints": {"mcpIndex/v1": digest(identity)},
+        "partialFingerprints": {"mcpIndex/v1": digest([result.server, result.rule, about])},
         "properties": {"server": result.server, "tool": result.tool, "status": result.status},
+        # If one result of a run has this property, SARIF requires it of all.
+        "suppressions": [
+            {"kind": "external", "status": "accepted", "justification": visible(waiver.reason)}
+            for waiver in waivers
+        ],
     }
-    if result.waiver:
-        reason = visible(result.waiver.reason)
-        described["suppressions"] = [{"kind": "external", "status": "accepted", "justification": reason}]
-    return described
 
 
 def _message(text: str) -> JsonObject:

@@ -159,8 +159,22 @@ def test_the_digest_that_the_gate_prints_makes_a_waiver_and_sarif_tells_the_thre
     waiver += 'reason = "Reviewed."\nexpires = 2999-01-01\n'
     status, out, _ = run("gate c --tools a=t --policy p --json", p=policy + waiver)
     assert (status, [item["status"] for item in json.loads(out)["results"]]) == (3, ["pass", "unknown"])
-    waived = json.loads(run("gate c --tools a=t --policy p --sarif")[1])["runs"][0]["results"][0]
+    waived, unknown = json.loads(run("gate c --tools a=t --policy p --sarif")[1])["runs"][0]["results"]
+    assert unknown["suppressions"] == []
     assert waived["suppressions"][0]["justification"] == "Reviewed."
+
+
+def test_a_sarif_alert_keeps_its_identity_while_a_score_moves(run, tmp_path):
+    def sarif(tools):
+        out = run(f"gate ../{tmp_path.name}/t --policy p --sarif", t=tools, p="[rules]\nmax_exposure = 1")[1]
+        return json.loads(out)["runs"][0]
+
+    (before,), (after,) = sarif([PURGE])["results"], sarif([PURGE, SHELL])["results"]
+    assert before["message"] != after["message"]
+    assert before["partialFingerprints"] == after["partialFingerprints"]
+    assert after["locations"][0]["physicalLocation"]["artifactLocation"] == {"uri": "t"}
+    (rule,) = sarif([PURGE])["tool"]["driver"]["rules"]
+    assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
 
 
 def test_a_saved_list_is_locked_whatever_its_file_is_called(run):
