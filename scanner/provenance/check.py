@@ -32,7 +32,7 @@ async def check_provenance(
     repository: Repository | None = None,
     release_receipt: Receipt | None = None,
 ) -> Evidence[Provenance]:
-    """Pass `repository` so that one renamed since the build still matches.
+    """Without `repository`, a signer of another name decides nothing: it may have been renamed.
 
     `release_receipt` backs the answers that rest on the registry's metadata alone.
     """

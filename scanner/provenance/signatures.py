@@ -24,6 +24,8 @@ _MOST_ATTESTATIONS = 8
 _IN_TOTO = "application/vnd.in-toto+json"
 _FULCIO = "1.3.6.1.4.1.57264.1"
 _ISSUER, _REPOSITORY, _REPOSITORY_ID, _WORKFLOW = 8, 12, 15, 18
+# An attestation that we cannot read might be the good one, so it outranks an invalid one.
+_WORST_FIRST = ("invalid", "unsupported", "not_attempted", "verified")
 _UNREADABLE = "The attestation is in a form that our Sigstore library cannot read."
 
 
@@ -62,10 +64,8 @@ def verify_document(document: bytes, release: Release, repository: Repository | 
     return max(results, key=_merit, default=unsupported(_UNREADABLE))
 
 
-def _merit(result: Provenance) -> tuple[bool, bool, bool]:
-    # An attestation that we cannot read might be the good one, so it outranks an invalid one.
-    kind = result.verification
-    return kind == "verified", bool(result.matches_stated_repository), kind == "unsupported"
+def _merit(result: Provenance) -> tuple[int, bool]:
+    return _WORST_FIRST.index(result.verification), bool(result.matches_stated_repository)
 
 
 def _bundle_readers(document: object, ecosystem: str) -> list[Callable[[], Bundle]]:

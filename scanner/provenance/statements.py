@@ -65,6 +65,13 @@ def judge(payload: bytes, signer: Signer, release: Release, repository: Reposito
     if signer.issuer not in _BUILD_SERVICES or not built_in:
         return unsupported("The signature holds, but its signer vouches for no source repository.")
     matches = _is_stated_repository(signer, release, repository)
+    if matches is False and repository is None:
+        return Provenance(
+            "not_attempted",
+            repository=built_in,
+            explanation=f"It was signed in {built_in}. We could not read the repository that the release "
+            "names, so we cannot tell whether that is the same one under another name.",
+        )
     endings = {
         True: "the repository that the release names",
         False: "which is not the repository that the release names",

@@ -71,7 +71,6 @@ async def test_a_genuine_attestation_is_verified_offline(verifying):
 @pytest.mark.parametrize(
     ("stated", "repository", "matches"),
     [
-        (RENAMED, None, False),
         (RENAMED, Repository(RENAMED, host_id="1"), False),
         (RENAMED, Repository(RENAMED, host_id="772247423"), True),
         (RENAMED, Repository(RENAMED, moved_to=BUILT_IN), True),
@@ -81,6 +80,12 @@ async def test_a_genuine_attestation_is_verified_offline(verifying):
 async def test_the_signers_repository_is_compared_with_the_stated_one(verifying, stated, repository, matches):
     found = (await check(pypi_document(), replace(RELEASE, repository=stated), repository=repository)).found
     assert (found.verification, found.matches_stated_repository) == ("verified", matches)
+
+
+async def test_a_rename_that_we_could_not_look_up_accuses_nobody(verifying):
+    found = (await check(pypi_document(), replace(RELEASE, repository=RENAMED), repository=None)).found
+    assert (found.verification, found.matches_stated_repository) == ("not_attempted", None)
+    assert found.repository == BUILT_IN
 
 
 @pytest.mark.parametrize(
