@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import msgspec
 
+from scanner.advisories.ranges import covers
 from scanner.advisories.records import (
     OSV_ECOSYSTEMS,
     AdvisoryRecord,
@@ -26,6 +27,7 @@ from scoring.plain_text import clip, storable
 RECORD_BYTES = 16 * MIB
 ADVISORY_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9:._-]{0,127}")
 _PURL_TYPES = {spelling.lower(): purl_type for purl_type, spelling in OSV_ECOSYSTEMS.items()}
+_UPPER_BOUND = re.compile(r"<(=?) ?(\S+)")
 _SUMMARY_LENGTH, _DETAILS_LENGTH = 300, 10_000
 
 
@@ -49,6 +51,7 @@ class _Affected(msgspec.Struct):
     ranges: list[_Range] | None = None
     versions: list[str] | None = None
     severity: list[_Severity] | None = None
+    database_specific: Any = None
 
 
 class _Document(msgspec.Struct):
@@ -137,7 +140,25 @@ def _key(package: _Package) -> tuple[str, str]:
 
 def _affected(entry: _Affected, package: _Package, rating: Rating) -> Affected:
     ranges = tuple(_range(written) for written in entry.ranges or () if written.type != "GIT")
-    return Affected(*_key(package), ranges, tuple(entry.versions or ()), rating)
+    affected = Affected(*_key(package), ranges, tuple(entry.versions or ()), rating)
+    extras = entry.database_specific if isinstance(entry.database_specific, dict) else {}
+    bound = _UPPER_BOUND.fullmatch(str(extras.get("last_known_affected_version_range", "")).strip())
+    return _ended(affected, "last_affected" if bound[1] else "limit", bound[2]) if bound else affected
+
+
+def _ended(entry: Affected, kind: EventKind, bound: str) -> Affected:
+    """With no fixed release to name, GitHub leaves a range open and states its end beside it."""
+    if len(entry.ranges) != 1 or len(entry.ranges[0].events) != 1:
+        return entry
+    span = entry.ranges[0]
+    ended = Affected(*entry.key, (Range((*span.events, (kind, bound)), span.semver),), rating=entry.rating)
+    start = span.events[0][1]
+    # An end that cannot be ordered, or that lies before the start, is not believed.
+    if covers([ended], bound) is None or (start != "0" and not covers([ended], start)):
+        return entry
+    # OSV fills in the list of versions from the open range.
+    versions = tuple(version for version in entry.versions if covers([ended], version) is not False)
+    return msgspec.structs.replace(ended, versions=versions)
 
 
 def _range(written: _Range) -> Range:

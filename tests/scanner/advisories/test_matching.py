@@ -38,6 +38,25 @@ def test_an_affected_release_names_its_fix_and_is_not_remediated():
     )
 
 
+@pytest.mark.parametrize(
+    ("events", "bound", "affected"),
+    [
+        ({"introduced": "0"}, "< 1.2.0", ["1.1.0"]),
+        ({"introduced": "1.0.0"}, "<= 1.2.0", ["1.1.0", "1.2.0"]),
+        ({"introduced": "0", "fixed": "1.3.0"}, "<= 1.1.0", ["1.1.0", "1.2.0"]),
+        ({"introduced": "1.1.0"}, "< 1.0.0", ["1.1.0", "1.2.0", "1.3.0"]),
+        ({"introduced": "0"}, "< soon", ["1.1.0", "1.2.0", "1.3.0"]),
+    ],
+)
+def test_an_open_range_ends_where_github_says(events, bound, affected):
+    versions = ["1.1.0", "1.2.0", "1.3.0"]
+    flaw = advisory("GHSA-1", "server", versions=None if "fixed" in events else versions, **events)
+    flaw["affected"][0]["database_specific"] = {"last_known_affected_version_range": bound}
+    found = {version: match(version, flaw).found.matches[0] for version in versions}
+    assert [version for version in versions if found[version].affected] == affected
+    assert {item.fixed_in for item in found.values()} == {events.get("fixed", "")}
+
+
 def test_remediation_is_the_registrys_time_of_the_fixed_release():
     (found,) = match("1.3.0", FLAW, published={"1.2.0": FIXED_AT, "1.3.0": NOW}).found.matches
     assert not found.affected
