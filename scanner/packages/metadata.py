@@ -1,5 +1,6 @@
 """What the npm and PyPI readers share: fetching a document, and reading fields that anyone can fill in."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -18,6 +19,10 @@ COLLECTOR_VERSION = "1"
 README_CHARACTERS = MIB
 _DOCUMENT_BYTES = 48 * MIB
 _DOCUMENT_SECONDS = 60
+# A full stop or the end of a comment may follow the name.
+_REGISTRY_NAME = re.compile(
+    r"mcp-name:\s{0,9}([A-Za-z0-9.-]{1,199}/[\w.-]{1,199}?)\.?(?:-->|(?![\w.-]))", re.ASCII
+)
 
 
 class CouldNotCheck(Exception):
@@ -100,6 +105,10 @@ def removed(
 def earlier(version: str, than: str, published: Mapping[str, datetime]) -> bool:
     """False only for a known later date, so that a back-ported patch is not taken for a predecessor."""
     return version not in published or than not in published or published[version] <= published[than]
+
+
+def stated_registry_name(readme: str) -> str:
+    return stated[1] if (stated := _REGISTRY_NAME.search(readme)) else ""
 
 
 def mapping(value: object) -> JsonObject:

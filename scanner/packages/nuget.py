@@ -2,7 +2,6 @@
 
 import base64
 import os
-import re
 from datetime import datetime
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -21,7 +20,6 @@ from scoring.plain_text import storable
 
 PUBLIC_INDEX = "https://api.nuget.org/v3/index.json"
 _MOST_PAGES = 64
-_MCP_NAME = re.compile(r"mcp-name:\s{0,9}([a-zA-Z0-9.-]{1,199}/[a-zA-Z0-9._-]{0,198}[a-zA-Z0-9_])")
 
 
 class _Feed(NamedTuple):
@@ -135,7 +133,6 @@ async def _read(
     folder = f"{feed.files}/{ref.name}/{version}"
     readme = await _readme(client, feed, ref.name, version)
     readme_text = storable(readme.body.decode("utf-8-sig", "replace")) if readme else ""
-    stated_name = _MCP_NAME.search(readme_text)
     licence = read_licence(text(entry.get("licenseExpression")))
     status, status_message = _status(listed)
     from_mirror = feed.url != PUBLIC_INDEX
@@ -153,7 +150,7 @@ async def _read(
         osi_approved=licence.osi_approved,
         repository=await _repository(client, f"{folder}/{ref.name}.nuspec"),
         homepage=web_url(entry.get("projectUrl")),
-        registry_name=stated_name[1] if stated_name else "",
+        registry_name=metadata.stated_registry_name(readme_text),
         from_mirror=from_mirror,
         previous_version=previous[-1] if previous else "",
         first_release=not lower and not from_mirror,

@@ -25,10 +25,12 @@ _SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
 _FULL_API = Version("1.4")
 # Asked for only to see how the index answers. It is one of our own dependencies.
 _KNOWN_PROJECT = "packaging"
-_REGISTRY_NAME = re.compile(
-    r"mcp-name:\s{0,9}([A-Za-z0-9.-]{1,100}/[\w.-]{1,100}?)(?:-->|(?![\w.-]))", re.ASCII
-)
 _SOURCE_LABELS = ("source", "sourcecode", "repository", "repo", "code", "github", "gitlab")
+# Labels, without spaces, of links into the project's own repository. "Upstream" and "MCP spec" are not.
+_OWN_LABEL = re.compile(
+    r"(?:project|git|hub|lab|sources?|code|repo|sitory|home|page|web|site|url|link|bugs?|issues?|tracker|"
+    r"reports?|changes?|log|history|releases?|notes|downloads?|docs?|umentation|readme|support|discussions)+"
+)
 _FORGE = re.compile(r"https://(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/(?!sponsors/)[^/]+/.")
 
 Files = Mapping[Version, list[JsonObject]]
@@ -97,7 +99,6 @@ def _describe(ref: PackageRef, listing: Document, files: Files, project: JsonObj
         re.sub(r"[^a-z]", "", label.lower()): url for label, url in mapping(info.get("project_urls")).items()
     }
     roles = items(mapping(project.get("ownership")).get("roles"))
-    stated_name = _REGISTRY_NAME.search(_readme(own))
     published, latest = _publication_times(files), _latest(files) or version
     return Release(
         ecosystem="pypi",
@@ -111,10 +112,10 @@ def _describe(ref: PackageRef, listing: Document, files: Files, project: JsonObj
         description=text(info.get("summary")),
         licence=licence.text,
         osi_approved=licence.osi_approved,
-        repository=_repository(links, info.get("home_page")),
+        repository=_repository(ref.name, links, info.get("home_page")),
         homepage=web_url(links.get("homepage") or info.get("home_page") or links.get("documentation")),
         publishers=tuple(sorted({text(mapping(role).get("user"), 100) for role in roles} - {""}))[:100],
-        registry_name=stated_name[1] if stated_name else "",
+        registry_name=metadata.stated_registry_name(_readme(own)),
         install_scripts=() if any(map(_is_wheel, files[version])) else (SOURCE_BUILD,),
         provenance_advertised=bool(provenance_url) or (None if from_mirror else False),
         provenance_url=provenance_url,
@@ -242,7 +243,12 @@ def _licence(info: JsonObject, *, conclusive: bool) -> Licence:
     return Licence("", False if conclusive and not info.get("license_files") else None)
 
 
-def _repository(links: JsonObject, home_page: object) -> str:
+def _repository(name: str, links: JsonObject, home_page: object) -> str:
     labelled = (repository_url(text(links.get(label))) for label in _SOURCE_LABELS)
-    others = (repository_url(text(link)) for link in (links.get("homepage"), home_page, *links.values()))
+    others = (
+        url
+        for label, link in (("homepage", links.get("homepage")), ("homepage", home_page), *links.items())
+        if (url := repository_url(text(link)))
+        if _OWN_LABEL.fullmatch(label[:60]) or canonicalize_name(url.rpartition("/")[2]) == name
+    )
     return next(filter(None, labelled), "") or next(filter(_FORGE.match, others), "")

@@ -80,3 +80,25 @@ async def test_one_odd_file_spoils_nothing(registry):
     odd = [None, {"filename": 1}, {"filename": "notes.whl"}, {"filename": "notes-x.tar.gz"}]
     registry.overrides["/python/simple/notes/"] = Response(json={"name": "notes", "files": [*odd, file]})
     assert (await read(registry, "pypi:notes")).release.found.version == "1.0"
+
+
+@pytest.mark.parametrize(
+    ("label", "link", "is_own"),
+    [
+        ("Bug Tracker", "a/b/issues", True),
+        ("GitHub Repository", "a/b", True),
+        ("Documentation", "a/b", True),
+        ("Star us", "a/Notes", True),
+        ("MCP specification", "a/b", False),
+        ("Upstream repository", "a/b", False),
+    ],
+)
+async def test_a_link_to_another_project_is_not_its_repository(registry, label, link, is_own):
+    registry.publish_pypi("notes", "1.0", project_urls={label: f"https://github.com/{link}"})
+    assert bool((await read(registry, "pypi:notes")).release.found.repository) is is_own
+
+
+@pytest.mark.parametrize("end", ["", ".", ". More.", " -->", "-->", "\n"])
+async def test_punctuation_is_no_part_of_the_stated_name(registry, end):
+    registry.publish_pypi("notes", "1.0", description=f"mcp-name: com.acme/notes-v1.2{end}")
+    assert (await read(registry, "pypi:notes")).release.found.registry_name == "com.acme/notes-v1.2"
