@@ -13,9 +13,9 @@ from index_site.registry.images import note_reading, unproven_listers
 from index_site.registry.settle import settle
 from index_site.registry.sync import sync
 from index_site.scans import network
-from index_site.scans.enrolment import enrol_components
+from index_site.scans.enrolment import enrol_components, scan_soon
 from index_site.work.kinds import job_kind
-from index_site.work.models import Queue
+from index_site.work.models import Priority, Queue
 from index_site.work.runs import Run
 from scanner.packages.identity import PackageRef
 from scanner.packages.releases import read_release
@@ -63,7 +63,11 @@ def try_image_tags(run: Run) -> None:
         settled = settle([pk])
         settled.assess(at)
         servers_changed.send(Server, server_ids=settled.server_ids)
-        enrol_components(Component.objects.filter(pk=pk, listed=True))
+        image = Component.objects.filter(pk=pk, listed=True).first()
+        if image and pk in settled.changed_ids:
+            scan_soon(image, Priority.ROUTINE)  # its last look may have found no tag to read
+        elif image:
+            enrol_components([image])
 
 
 async def _read_image(ref: PackageRef, at: datetime) -> Evidence[Release]:

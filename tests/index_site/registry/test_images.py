@@ -1,5 +1,7 @@
 """Which tag of an image is assessed, with the real jobs reading a stand-in registry."""
 
+from datetime import timedelta
+
 import pytest
 from django.utils import timezone
 
@@ -31,10 +33,11 @@ class Images:
         listed = package(f"{self.site.pair}/acme/server:{tag}", "oci")
         self.registry.publish(row(name, f"{self.published}.0.0", day=self.published, packages=[listed]))
 
-    def day(self):
+    def day(self, first="try_image_tags"):
         sync(Foreground())
         enrol_listed()
         Job.objects.exclude(due_at=None).update(due_at=timezone.now())
+        Job.objects.filter(kind=first).exclude(due_at=None).update(due_at=timezone.now() - timedelta(hours=1))
         run_due_jobs(Queue.NETWORK)
         return Component.objects.get()
 
@@ -108,9 +111,10 @@ def test_an_image_with_no_latest_comes_back_with_its_label(images):
     assert attributed == [True, False, True]
 
 
-def test_an_outage_decides_nothing_about_a_tag(images):
+@pytest.mark.parametrize("first", ["release", "try_image_tags"])
+def test_an_outage_decides_nothing_about_a_tag(images, first):
     images.site.routes.documents["manifests/3"] = Response(status=403)
     images.list(OWNER, "3")
     assert images.day().version == ""
     images.push("3", OWNER, 6)
-    assert images.day().version == "3"
+    assert images.day(first).version == "3"
