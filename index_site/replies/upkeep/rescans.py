@@ -122,7 +122,8 @@ async def _why_not_alive(component: Component) -> str:
         _, probe = probe_record(await probe_endpoint(egress, component.identifier, at, discover=False))
         return "" if probe.outcome in _SPEAKS_MCP else probe.explanation or str(probe.outcome)
     ref = PackageRef.from_purl(component.identifier).at(component.pinned_version)
-    async with egress.client() as client:
+    # An image's or a bundle's address is a stranger's choice.
+    async with egress.client(registries=ref.ecosystem not in ("oci", "mcpb")) as client:
         record = (await read_release(client, ref, at, expected_sha256=component.expected_sha256)).release
     if record.found and record.found.status is not ReleaseStatus.UNPUBLISHED:
         return ""

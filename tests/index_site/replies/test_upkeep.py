@@ -10,9 +10,13 @@ from index_site.replies.upkeep.documentation import set_pages
 from index_site.replies.upkeep.recipes import set_recipe
 from index_site.replies.upkeep.rescans import reinstate_if_alive
 from index_site.replies.upkeep.statements import post_reply
+from index_site.scans import network
 from index_site.work.models import Job, Priority
+from scanner.egress import Egress, EgressPolicy
+from scanner.packages.identity import parse_target
 from scoring.evidence.package import Capture
 from tests.support import dossiers
+from tests.support.loopback import HOST, FakeResolver, client_context, serve
 from tests.support.maintainers import claimed, signed_in, with_api_token
 from tests.support.site import make_component, run_due_jobs, stored
 
@@ -41,6 +45,21 @@ def test_a_dead_component_returns_only_after_it_answers(claim, server):
     server.path = "/mcp"
     reinstate_if_alive(claim)
     assert Component.objects.filter(dead_at=None, listed=True).exists()
+
+
+def test_a_dead_image_does_not_lead_us_to_our_private_registry(owner, monkeypatch):
+    with serve({}, tls=True) as site:
+        host = site.pair.rpartition(":")[0]
+        policy = EgressPolicy.from_environment(
+            [], environment={"INDEX_EGRESS": "packages", "INDEX_NPM_URL": site.url}
+        )
+        egress = Egress(policy, resolver=FakeResolver({host: [HOST]}), ssl_context=client_context())
+        monkeypatch.setattr(network, "site_egress", lambda: egress)
+        claimed(owner, make_component(parse_target(f"oci:{site.pair}/acme/server").identifier), "package")
+        Component.objects.update(dead_at=timezone.now(), listed=False)
+        with pytest.raises(Conflict, match="stays dead"):
+            reinstate_if_alive(Claim.objects.get())
+        assert site.requests == []
 
 
 def test_a_reply_is_made_once_stays_text_and_goes_with_a_revoked_claim(claim, client, staff):
