@@ -14,7 +14,7 @@ from scanner.egress.txt import txt_records
 from scanner.github import GitHub, decoded
 from scanner.packages.identity import PackageRef, ReleaseReading
 from scanner.packages.readme import with_readme
-from scanner.packages.releases import read_release
+from scanner.packages.releases import client_for, read_release
 from scanner.probe import probe_endpoint
 from scanner.proof_places import DNS_LABEL, REPOSITORY_FILE, dns_name, repository_file_url, well_known_url
 from scanner.repository_urls import repository_url
@@ -137,9 +137,10 @@ async def _in_handshake(egress: Egress, url: str, token: str, at: datetime) -> P
 
 
 async def _through_package(egress: Egress, proof: str, purl: str, token: str, at: datetime) -> ProofCheck:
-    async with egress.client() as client:
+    ref = PackageRef.from_purl(purl)
+    async with client_for(egress, ref.ecosystem) as client:
         # The latest release, whichever one we assess: a claim is about who publishes it today.
-        reading = await read_release(client, PackageRef.from_purl(purl), at)
+        reading = await read_release(client, ref, at)
         release, reason = reading.release.found, reading.release.reason
         if release is None:
             result = Result.MISSING if reading.release.known else Result.NOT_CHECKED

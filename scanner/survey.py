@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from scanner.look_alike import check_look_alike, near_names
 from scanner.packages.download import fetch_artifact
 from scanner.packages.identity import PackageRef, ReleaseReading
 from scanner.packages.processes import scratch_folder
-from scanner.packages.releases import gap_reason, read_release
+from scanner.packages.releases import client_for, gap_reason, read_release
 from scanner.provenance import check_provenance
 from scanner.repository import check_repository
 from scanner.sandbox import capture
@@ -38,7 +37,7 @@ async def survey_release(
     egress: Egress, ref: PackageRef, at: datetime, *, expected_sha256: str = "", pages: Sequence[str] = ()
 ) -> tuple[ReleaseReading, Records]:
     """What can be learnt about a release without downloading it."""
-    async with _client_for(egress, ref.ecosystem) as registry, egress.client(registries=False) as web:
+    async with client_for(egress, ref.ecosystem) as registry, egress.client(registries=False) as web:
         reading = await read_release(registry, ref, at, expected_sha256=expected_sha256)
         release, receipt = reading.release.found, reading.release.receipt
         if release is None:
@@ -69,7 +68,7 @@ async def inspect_release(
     with_previous: bool = True,
 ) -> Records:
     """Download the artifact and read it, and the previous release's for comparison. Nothing is run."""
-    async with _client_for(egress, release.ecosystem) as client:
+    async with client_for(egress, release.ecosystem) as client:
         records = await _inspect(client, release, at, work_dir, key="")
         if with_previous and release.previous_version:
             previous = await _previous(client, release, at)
@@ -88,7 +87,7 @@ async def capture_previous(
     work_dir: Path,
     screen: Screen | None = None,
 ) -> Records:
-    async with egress.client() as client:
+    async with client_for(egress, release.ecosystem) as client:
         previous = await _previous(client, release, at)
     if isinstance(previous, Reason):
         return not_captured(_previous_ref(release), recipe, at, previous, key=PREVIOUS)
@@ -111,11 +110,6 @@ def not_captured(ref: PackageRef, recipe: Recipe, at: datetime, reason: Reason, 
     observer = Observer(ref.purl, at, How.SANDBOX)
     attempt = observer.could_not_check(Capture, reason, details=Capture(recipe), key=key)
     return [attempt, *_unread(ref, at, How.SANDBOX, reason, key)]
-
-
-def _client_for(egress: Egress, ecosystem: str) -> AbstractAsyncContextManager[Client]:
-    """An image's or a bundle's address is a stranger's choice, and must not lead to a private registry."""
-    return egress.client(registries=ecosystem not in ("oci", "mcpb"))
 
 
 async def _look_alike(client: Client, observer: Observer, release: Release) -> Evidence[LookAlike]:

@@ -18,7 +18,7 @@ from index_site.work.kinds import job_kind
 from index_site.work.models import Priority, Queue
 from index_site.work.runs import Run
 from scanner.packages.identity import PackageRef
-from scanner.packages.releases import read_release
+from scanner.packages.releases import client_for, read_release
 from scanner.registry.client import RegistryError
 from scoring.evidence.package import Release
 from scoring.evidence.record import Evidence
@@ -71,5 +71,5 @@ def try_image_tags(run: Run) -> None:
 
 
 async def _read_image(ref: PackageRef, at: datetime) -> Evidence[Release]:
-    async with network.site_egress().client(registries=False) as client:
+    async with client_for(network.site_egress(), ref.ecosystem) as client:
         return (await read_release(client, ref, at)).release

@@ -1,10 +1,11 @@
 """A release of any ecosystem, and what we cannot learn in each."""
 
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from typing import Literal, get_args
 
-from scanner.egress import Client
+from scanner.egress import Client, Egress
 from scanner.packages import mcpb, npm, nuget, oci, pypi
 from scanner.packages.identity import PackageRef, ReleaseReading
 from scoring.evidence.package import Release
@@ -43,6 +44,14 @@ _GAPS: Mapping[str, Mapping[Capability, str]] = {
         "provenance": "A bundle has no registry to list build provenance, and we check no signature on it.",
     },
 }
+
+
+def client_for(egress: Egress, ecosystem: str) -> AbstractAsyncContextManager[Client]:
+    """The client for reading a release. Only npm and PyPI packages may lead to our private registries.
+
+    An image's or a bundle's address is a stranger's choice.
+    """
+    return egress.client(registries=ecosystem in ("npm", "pypi"))
 
 
 async def read_release(

@@ -114,7 +114,7 @@ async def _why_not_alive(component: Component) -> str:
     from index_site.scans import network
     from index_site.scans.recording import probe_record
     from scanner.packages.identity import PackageRef
-    from scanner.packages.releases import read_release
+    from scanner.packages.releases import client_for, read_release
     from scanner.probe import probe_endpoint
 
     egress, at = network.site_egress(), timezone.now()
@@ -122,8 +122,7 @@ async def _why_not_alive(component: Component) -> str:
         _, probe = probe_record(await probe_endpoint(egress, component.identifier, at, discover=False))
         return "" if probe.outcome in _SPEAKS_MCP else probe.explanation or str(probe.outcome)
     ref = PackageRef.from_purl(component.identifier).at(component.pinned_version)
-    # An image's or a bundle's address is a stranger's choice.
-    async with egress.client(registries=ref.ecosystem not in ("oci", "mcpb")) as client:
+    async with client_for(egress, ref.ecosystem) as client:
         record = (await read_release(client, ref, at, expected_sha256=component.expected_sha256)).release
     if record.found and record.found.status is not ReleaseStatus.UNPUBLISHED:
         return ""
