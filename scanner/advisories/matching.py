@@ -7,7 +7,7 @@ from typing import get_args
 
 import msgspec
 
-from scanner.advisories.ranges import covers, last_fix, next_fix
+from scanner.advisories.ranges import covers, covers_every_version, last_fix, next_fix
 from scanner.advisories.records import (
     OSV_ECOSYSTEMS,
     AdvisoryRecord,
@@ -151,7 +151,7 @@ def _advisories(
     for package in (own, *_each_once(tree)):
         for group in groups.get(package_key(release.ecosystem, package.name), ()):
             verdict = covers(_entries(group), package.version)
-            if verdict is None:
+            if verdict is None or (package.bundled and _condemns_the_name(group)):
                 undecided.add(f"{package.name}@{package.version}")
             elif verdict:
                 matches.append(_affecting(group, package, in_dependency=package is not own))
@@ -161,9 +161,14 @@ def _advisories(
     return Advisories(tuple(matches), tree_checked=tree is not None, undecided=tuple(sorted(undecided)))
 
 
+def _condemns_the_name(group: list[AdvisoryRecord]) -> bool:
+    """Such is the record of a squatter on a private package's name, and a bundled copy may be either."""
+    return any(covers_every_version(entry) for record in group if record.malware for entry in record.affected)
+
+
 def _each_once(tree: Tree | None) -> Iterator[Dependency]:
-    seen = set()
-    for dependency in sorted(tree.dependencies if tree else (), key=lambda item: (len(item.path), item.path)):
+    seen, dependencies = set(), tree.dependencies if tree else ()
+    for dependency in sorted(dependencies, key=lambda item: (item.bundled, len(item.path), item.path)):
         if (dependency.name, dependency.version) not in seen:
             seen.add((dependency.name, dependency.version))
             yield dependency

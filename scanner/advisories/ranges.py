@@ -28,6 +28,10 @@ def covers(entries: Iterable[Affected], version: str) -> bool | None:
     return True if True in verdicts else None if None in verdicts else False
 
 
+def covers_every_version(entry: Affected) -> bool:
+    return any(span.events in (_EVERY_VERSION, (("introduced", "0.0.0"),)) for span in entry.ranges)
+
+
 def next_fix(entries: list[Affected], version: str) -> str:
     """The lowest fixed version above `version` that none of the entries covers, or ""."""
     ecosystem = entries[0].ecosystem

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from scanner.advisories.check import check_advisories
 from scanner.advisories.ranges import covers
 from scanner.advisories.records import AdvisoryRecord, package_key
@@ -15,6 +17,8 @@ def screen_by_source(egress: Egress, at: datetime) -> Screen:
     """A source that cannot be read names no malware. The sandbox, not this, is what contains it."""
 
     async def holds_malware(release: Release, tree: Tree) -> bool:
+        # A bundled package that may be the malware is too little to accuse, but enough not to install.
+        tree = Tree(tuple(replace(each, bundled=False) for each in tree.dependencies))
         async with egress.client() as client:
             found = (await check_advisories(client, release, tree, {}, at)).found
         return found is not None and any(match.malware and match.affected for match in found.matches)

@@ -93,6 +93,7 @@ def dependencies(release: Release, lock: str) -> list[Dependency]:
             install_script=entry.get("hasInstallScript") is True,
             withdrawn=bool(entry.get("deprecated"))
             or (None if release.from_mirror or _bundled(entry) else False),
+            bundled=_bundled(entry),
         )
         for place, entry in packages.items()
         if place != root

@@ -78,6 +78,7 @@ def machine_fault(error: OSError) -> Reason:
 
 def _tree(found: list[Dependency]) -> Tree:
     nearest: dict[tuple[str, str], Dependency] = {}
-    for dependency in sorted(found, key=lambda each: (each.name, each.version, len(each.path), each.path)):
+    # The registry's copy comes first, or a bundled twin would shield it from a malware record.
+    for dependency in sorted(found, key=lambda each: (each.bundled, len(each.path), each.path)):
         nearest.setdefault((dependency.name, dependency.version), dependency)
-    return Tree(tuple(nearest.values()))
+    return Tree(tuple(nearest[key] for key in sorted(nearest)))

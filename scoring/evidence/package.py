@@ -52,6 +52,7 @@ class Dependency(Frozen, frozen=True):
     path: tuple[str, ...] = ()  # the shortest chain of names from the release to here, both ends left out
     install_script: bool = False
     withdrawn: bool | None = None  # deprecated or yanked
+    bundled: bool = False  # shipped inside another package, so its name need not be the registry's
 
 
 class Tree(Details, frozen=True, tag="package.tree"):

@@ -102,6 +102,47 @@ def test_dependencies_show_their_shortest_path_and_only_where_affected():
     assert not match("1.0.0").found.tree_checked
 
 
+BUNDLED = Dependency("inner", "1.0.0", bundled=True)
+
+
+@pytest.mark.parametrize(
+    "reach", [{"introduced": "0"}, {"introduced": "0.0.0"}, {"introduced": "0", "versions": ["1.0.0"]}]
+)
+def test_malware_under_a_bundled_packages_name_accuses_nobody(reach):
+    records = (
+        advisory("MAL-1", "inner", aliases=["GHSA-2"], **reach),
+        advisory("GHSA-2", "inner", introduced="0"),
+    )
+    details = match("1.0.0", *records, tree=Tree((BUNDLED,))).found
+    assert (details.matches, details.undecided) == ((), ("inner@1.0.0",))
+    with_the_registrys = Tree((BUNDLED, Dependency("inner", "1.0.0", ("a",))))
+    (found,) = match("1.0.0", *records, tree=with_the_registrys).found.matches
+    assert (found.malware, found.affected, found.path) == (True, True, ("a",))
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        advisory("MAL-1", "inner", versions=["1.0.0"]),
+        advisory("MAL-1", "inner", introduced="0", fixed="1.0.1"),
+        advisory("GHSA-2", "inner", introduced="0"),
+    ],
+)
+def test_bundling_hides_neither_a_hijacked_release_nor_a_flaw(record):
+    details = match("1.0.0", record, tree=Tree((BUNDLED,))).found
+    assert ([found.id for found in details.matches if found.affected], details.undecided) == (
+        [record["id"]],
+        (),
+    )
+
+
+def test_a_tree_that_says_nothing_of_bundling_keeps_its_digest():
+    stored = b'{"check":"package.tree","dependencies":[{"name":"inner","version":"1.0.0"}]}'
+    tree = msgspec.json.decode(stored, type=Tree)
+    assert digest(tree) == "396e626edce566f25b4af65d73dc89fe4180cdbe76746507e18f654880ad8dfa"
+    assert digest(Tree((BUNDLED,))) != digest(tree)
+
+
 def test_aliases_merge_transitively_in_any_order():
     chain = [
         advisory(

@@ -8,11 +8,12 @@ from scanner.advisories import api, bulk
 from scanner.advisories.check import check_advisories
 from scanner.advisories.export import Export
 from scanner.advisories.records import AdvisoryRecord, Skipped, SourceError
+from scanner.advisories.screening import names_malware, screen_by_source
 from scoring.evidence.package import Dependency, Release, Tree
 from scoring.evidence.record import State
 from tests.support.loopback import Response, egress_for, serve
 from tests.support.needs import SHARED_DATA, needs_shared_data
-from tests.support.osv_stand_in import OsvStandIn, advisory, zipped
+from tests.support.osv_stand_in import OsvStandIn, advisory, record_of, zipped
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 LATER = NOW + timedelta(hours=1)
@@ -249,3 +250,12 @@ class TestRealRecords:
         details = (await from_path(SHARED_DATA / "osv", Release(ecosystem, name, version), None)).found
         assert [(m.id, m.severity, m.fixed_in) for m in details.matches if m.affected] == expected
         assert details.undecided == ()
+
+
+async def test_a_bundled_package_that_may_be_malware_is_not_installed(osv):
+    tree = Tree((Dependency("inner", "1.0.0", bundled=True),))
+    screen = screen_by_source(egress_for(osv.site), NOW)
+    assert not await screen(RELEASE, tree)
+    osv.put(malware := advisory("MAL-1", "inner", introduced="0"))
+    assert await screen(RELEASE, tree)
+    assert names_malware([record_of(malware)], RELEASE, tree)

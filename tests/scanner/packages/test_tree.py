@@ -51,6 +51,23 @@ async def test_an_npm_tree_has_real_names_and_shortest_paths(registry, tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == [".npmrc", "package.json"]
 
 
+async def test_a_dependency_is_bundled_unless_the_registrys_copy_is_installed_too(registry):
+    needs = {"private": "1.0.0", "twin": "1.0.0"}
+    files = {
+        f"node_modules/{name}/package.json": json.dumps({"name": name, "version": "1.0.0"}) for name in needs
+    }
+    registry.publish_npm("twin", "1.0.0")
+    registry.publish_npm("middle", "1.0.0", dependencies={"twin": "1"})
+    registry.publish_npm(
+        "notes", "1.0.0", dependencies=needs | {"middle": "1"}, bundleDependencies=list(needs), files=files
+    )
+    assert (await resolve(registry, "npm:notes")).evidence.found.dependencies == (
+        Dependency("middle", "1.0.0", withdrawn=False),
+        Dependency("private", "1.0.0", bundled=True),
+        Dependency("twin", "1.0.0", ("middle",), withdrawn=False),
+    )
+
+
 async def test_a_pypi_tree_today_and_as_of_a_date(registry, monkeypatch, elsewhere):
     monkeypatch.setenv("UV_INDEX", elsewhere.url)
     registry.publish_pypi("deep", "1.0")
