@@ -12,7 +12,7 @@ from index_site.assessments.ranks import snapshot_ranks
 from index_site.cli.main import main
 from index_site.evidence.models import Correction, Source
 from index_site.evidence.store import store
-from index_site.work.models import Queue
+from index_site.work.models import Job, Queue
 from index_site.work.schedule import schedule
 from scoring.bundle import differences
 from scoring.canonical import digest
@@ -112,6 +112,19 @@ def test_a_submitted_list_is_scored_beside_the_observed_one():
     submitted = component.standings.get(track=SUBMITTED)
     assert exposure(component).score == observed != submitted.score
     assert not submitted.rankable
+
+
+@pytest.mark.parametrize(
+    ("state", "boards"),
+    [({}, ["exposure/hosted"]), ({"listed": False}, []), ({"rankable": False}, []), ({"rank": 1}, [])],
+)
+def test_a_review_asks_for_ranks_that_nobody_asked_for(state, boards, django_capture_on_commit_callbacks):
+    component = with_tools("a", tool("get_note"))
+    rank_all()
+    component.standings.filter(track="exposure").update(**{"rank": None} | state)
+    with django_capture_on_commit_callbacks(execute=True):
+        review(NOW)
+    assert [job.key for job in Job.objects.filter(kind="rank").exclude(due_at=None)] == boards
 
 
 def test_equal_results_share_a_rank_and_movement_needs_one_baseline():

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
+from django.db import connection, transaction
 from django.utils import timezone
 
 from index_site.catalogue.models import Provider
@@ -14,6 +15,7 @@ from index_site.work.models import Job, Priority, Queue
 from index_site.work.runs import LEASE, Run, claim, release_leases
 from index_site.work.schedule import enrol, next_turn, schedule
 from index_site.work.worker import Worker
+from tests.support.site import run_due_jobs
 
 pytestmark = pytest.mark.django_db
 DAY = timedelta(days=1)
@@ -155,6 +157,37 @@ def test_daily_turns_are_spread_and_a_day_apart():
     turns = [next_turn(key, DAY, start) for key in range(2400)]
     assert max(Counter(turn.hour for turn in turns).values()) < 150
     assert next_turn(0, DAY, turns[0]) == turns[0] + DAY
+
+
+def someone_waits_for_our_lock():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+        return cursor.fetchone() is not None
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_job_that_is_already_due_waits_for_the_data_that_it_is_asked_for(declare):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite has one writer at a time")
+    seen = []
+    declare(lambda run: seen.append(Provider.objects.count()))
+    schedule("test", "a")
+
+    def work():
+        try:
+            run_due_jobs(Queue.NETWORK)
+        finally:
+            connection.close()
+
+    worker = threading.Thread(target=work)
+    with transaction.atomic():
+        Provider.objects.create(slug="new", name="New")
+        schedule("test", "a")
+        worker.start()
+        while worker.is_alive() and not someone_waits_for_our_lock():
+            worker.join(0.01)
+    worker.join()
+    assert seen == [1]
 
 
 @pytest.mark.django_db(transaction=True)
