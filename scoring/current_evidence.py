@@ -6,7 +6,7 @@ an earlier release. Such a record reads here as could-not-check, with a reason t
 
 import re
 from datetime import datetime, timedelta
-from typing import Any, cast
+from typing import Any
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -46,10 +46,10 @@ class CurrentEvidence:
 
     def records(self, kind: type[D]) -> list[Evidence[D]]:
         """Known ones first, then in slot order."""
-        return cast(list[Evidence[D]], self._by_check.get(kind.check_id(), []))
+        return self._by_check.get(kind.check_id(), [])
 
     def record(self, kind: type[D], how: How | None = None, *, key: str = "") -> Evidence[D] | None:
-        for record in self.records(kind):
+        for record in self._by_check.get(kind.check_id(), ()):
             if record.key == key and how in (None, record.how):
                 return record
         return None

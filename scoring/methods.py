@@ -1,6 +1,7 @@
 """Runs a method. A method is a folder whose `engine` module has the functions of `Engine`."""
 
 from datetime import datetime, timedelta
+from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -26,6 +27,7 @@ class Engine(Protocol):
         """The tables that the edition's sections `show`, drawn from the rules that `assess` runs."""
 
 
+@cache
 def engine_of(method: str) -> Engine:
     return cast(Engine, import_module(f"scoring.{method}.engine"))
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 NUL_SYMBOL = "\u2400"
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_PLAIN_ASCII = re.compile(r"[^\x20-\x7e]")
 _UNSEEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Co", "Zl", "Zp"})
 _BLANK_LOOKING = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\U000e0000-\U000e0fff]")
@@ -13,9 +13,11 @@ _BLANK_LOOKING = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\U
 
 def storable(text: str) -> str:
     """Replace what PostgreSQL and UTF-8 refuse: NUL by its symbol, a lone surrogate by U+FFFD."""
-    if text.isascii():
-        return text.replace("\x00", NUL_SYMBOL)
-    return _UNSTORABLE.sub(lambda match: NUL_SYMBOL if match[0] == "\x00" else "\ufffd", text)
+    try:
+        text.encode()  # far quicker than a search for surrogates
+    except UnicodeEncodeError:
+        text = _SURROGATE.sub("\ufffd", text)
+    return text.replace("\x00", NUL_SYMBOL)
 
 
 def visible(text: str, *, keep_lines: bool = False) -> str:

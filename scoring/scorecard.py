@@ -24,7 +24,10 @@ class Severity(StrEnum):
     @property
     def order(self) -> int:
         """0 for the worst."""
-        return list(Severity).index(self)
+        return _WORST_FIRST.index(self)
+
+
+_WORST_FIRST = tuple(Severity)
 
 
 class Finding(msgspec.Struct, frozen=True):

@@ -19,6 +19,7 @@ from scoring.plain_text import storable
 MASKED = "…[masked]"
 REDACTED = "[redacted]"
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
+_SNAKE_CASE = re.compile(r"[a-z0-9]++(?:_[a-z0-9]++)*+")
 _LOCAL_HOST = re.compile(r"@(?:[^.]*|127\.[\d.]+|(?:.*\.)?example\.\w+|.*\.(?:invalid|test|local|example))$")
 _LIKELY_SECRET = re2.compile(
     r"""://[^\s:/@"']*:([^\s/"']+)@"""
@@ -121,6 +122,8 @@ def redact_json(value: Any, treat: Callable[[str], str] = redact) -> Any:
 
 
 def snake_case(name: str) -> str:
+    if _SNAKE_CASE.fullmatch(name):
+        return name
     return _WORD_BREAK.sub("_", name).strip("_").lower()
 
 

@@ -37,7 +37,9 @@ def classify_corrected(
     """Like `classify`, with the corrections that concern this very definition applied, oldest first."""
     result = classify(tool, edition)
     of_tools = [item for item in corrections if item.target == "tool_class"]
-    concerns = digest(tool) if of_tools else ""
+    if not of_tools:
+        return result
+    concerns = digest(tool)
     for correction in sorted(of_tools, key=lambda item: (item.decided_at, item.id)):
         if correction.concerns != concerns:
             continue

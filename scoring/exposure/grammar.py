@@ -6,6 +6,8 @@ from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
+import msgspec
+
 from scoring.editions import Edition
 from scoring.exposure.rules import DANGER, IRREVERSIBLE, ActionClass, Vocabulary, rules_of
 from scoring.exposure.words import with_s
@@ -25,12 +27,6 @@ class Strength(IntEnum):
     FIRM = 3
 
 
-class Verb(NamedTuple):
-    base: str
-    action_class: ActionClass
-    strength: Strength
-
-
 class Action(NamedTuple):
     """What a phrase does. No hint or description can talk a firm action down."""
 
@@ -43,6 +39,16 @@ class Action(NamedTuple):
     def danger(self) -> int:
         return DANGER[self.action_class]
 
+    def outranks(self, other: "Action | None") -> bool:
+        return other is None or self.danger > other.danger
+
+
+class Verb(msgspec.Struct, frozen=True):
+    base: str
+    action_class: ActionClass
+    strength: Strength
+    alone: Action  # what it does when no object changes that
+
 
 class Grammar:
     def __init__(self, words: Vocabulary) -> None:
@@ -52,7 +58,9 @@ class Grammar:
             Strength.FIRM: words.verbs,
         }
         self.verbs = {
-            word: Verb(word, action_class, strength)
+            word: Verb(
+                word, action_class, strength, Action(action_class, strength is Strength.FIRM, word, word)
+            )
             for strength, tier in tiers.items()
             for action_class, listed in tier.items()
             for word in listed.split()
@@ -101,7 +109,7 @@ class Grammar:
                 return Action(ActionClass.READ, False, subject[-1])
         if position is None or verb is None:
             return None
-        action = self._action(verb, self._phrase(words, position + 1), words[:position], about_money)
+        action = self._action(verb, words, position, words[:position], about_money)
         if verb.strength is Strength.NOUN and action.action_class is ActionClass.WRITE:
             return None
         opens_name = position == 0 and verb.strength is Strength.LOOSE
@@ -121,7 +129,7 @@ class Grammar:
             following = words[position + 1 : position + 2]
             if verb.strength is Strength.NOUN and word == verb.base and self.fillers.isdisjoint(following):
                 continue  # as in "Order book for a market"
-            action = self._action(verb, self._phrase(words, position + 1), [], about_money)
+            action = self._action(verb, words, position, [], about_money)
             # "List, add or remove" offers three actions; "Fetch a page and remove its ads" offers one.
             if joined and (
                 action.action_class is not ActionClass.READ or self.joiners.intersection(following)
@@ -173,21 +181,33 @@ class Grammar:
                 phrase.append(word)
         return phrase
 
-    def _action(self, verb: Verb, after: list[str], before: list[str], about_money: AboutMoney) -> Action:
+    def _action(
+        self, verb: Verb, words: list[str], position: int, before: list[str], about_money: AboutMoney
+    ) -> Action:
+        """Of the verb at `position`. Most verbs do the same whatever their object."""
+        if verb.base in self.pairings and (
+            paired := self._paired(verb, self._phrase(words, position + 1), before, about_money)
+        ):
+            return paired
+        if verb.base in self.money_verbs and about_money():
+            return Action(ActionClass.PAY, False, verb.base, verb.base)
+        return verb.alone
+
+    def _paired(
+        self, verb: Verb, after: list[str], before: list[str], about_money: AboutMoney
+    ) -> Action | None:
         subject = after or before  # a noun-first name has its object before the verb
         heads = {subject[-1], "-".join(subject[-2:])} if subject else set()
         if not after:
             heads.add(_NO_OBJECT)
-        for objects, action_class, needs_money in self.pairings.get(verb.base, ()):
+        for objects, action_class, needs_money in self.pairings[verb.base]:
             if objects.isdisjoint(heads) or (needs_money and not about_money()):
                 continue
             if action_class in IRREVERSIBLE and not self.unsent.isdisjoint(subject):
                 continue
             words = " ".join([verb.base, *after[-2:]] if after else [*before[-1:], verb.base])
             return Action(action_class, action_class in IRREVERSIBLE, words, verb.base)
-        if verb.base in self.money_verbs and about_money():
-            return Action(ActionClass.PAY, False, verb.base, verb.base)
-        return Action(verb.action_class, verb.strength is Strength.FIRM, verb.base, verb.base)
+        return None
 
     def _with_joined(
         self, action: Action, words: list[str], start: int, verbs: dict[str, Verb], about_money: AboutMoney
@@ -200,8 +220,8 @@ class Grammar:
                 continue
             if verb.strength is Strength.FIRM or (words[position] == verb.base and position == start + 2):
                 before = [action.verb]  # "drag and drop" has no other object
-                joined = self._action(verb, self._phrase(words, position + 1), before, about_money)
-                if joined.danger > action.danger:
+                joined = self._action(verb, words, position, before, about_money)
+                if joined.outranks(action):
                     action = joined._replace(firm=True)
         return action
 

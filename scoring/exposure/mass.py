@@ -40,10 +40,11 @@ def what_if(
         for tool in tools
         if kept is None or tool.name in kept
     )
-    mass = open_catch_all = Fraction(0)
+    mass = Fraction(0)
+    open_catch_all: Fraction | int = 0
     for (action_class, in_place, catch_all), count in alike.items():
-        missing = _share_missing(action_class, in_place, rules)
-        mass += count * exact(rules.weights[action_class]) * missing
+        missing = _share_missing(action_class, in_place, rules) if in_place else 1
+        mass += exact(rules.weights[action_class]) * (count * missing)
         if catch_all:
             open_catch_all = max(open_catch_all, missing)
     mass += rules.catch_all_mass * open_catch_all

@@ -49,9 +49,8 @@ class Reading:
             for action_class, pattern in self._grammar.statements.items():
                 if statement := pattern.search(name) or pattern.search(text):
                     actions.append(Action(action_class, True, " ".join(statement[0].split())))
-        return _most_dangerous(
-            item for item in actions if item and item.firm and item.action_class in IRREVERSIBLE
-        )
+        irreversible = [item for item in actions if item and item.firm and item.action_class in IRREVERSIBLE]
+        return _most_dangerous(irreversible) if irreversible else None
 
     def described(self) -> Action | None:
         grammar = self._grammar
@@ -74,7 +73,7 @@ class Reading:
         """A write whose description goes further: "Create an invoice and send it", "Invites a guest"."""
         if not (self._opening_verb and self.named and self.named.action_class is ActionClass.WRITE):
             return None
-        for start in (0, *(index + 1 for index, word in enumerate(self._opening) if word == "and")):
+        for start in [0, *[index + 1 for index, word in enumerate(self._opening) if word == "and"]]:
             words = self._opening[start:]
             if start > 2 and _PRONOUNS.isdisjoint(words[1:2]):
                 continue  # a later clause about something else

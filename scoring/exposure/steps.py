@@ -1,7 +1,8 @@
 """The rules that an edition can list. Each decides a tool's class, or passes it on to the next."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+import msgspec
 
 from scoring.canonical import JsonObject
 from scoring.catch_all import TAKES, CatchAll
@@ -18,7 +19,7 @@ _HINT_FOR = {ActionClass.READ: "readOnlyHint", ActionClass.DELETE: "destructiveH
 _LONGEST_QUOTE = 60
 
 
-class Decision(NamedTuple):
+class Decision(msgspec.Struct, frozen=True):
     action_class: ActionClass
     basis: Basis
     why: str
@@ -82,19 +83,24 @@ def first_verb(case: Case) -> Decision | None:
 
 
 def firm_action(case: Case) -> Decision | None:
-    named = case.reading.named
-    found = [(named, "Its name says")] if named and named.firm else []
-    looks_up = bool(named and named.firm and named.action_class is ActionClass.READ)
+    """The most dangerous firm action. Of equals, the name's comes first, then an input's."""
+    reading = case.reading
+    worst, place = reading.named if reading.named and reading.named.firm else None, "Its name says"
+    looks_up = worst is not None and worst.action_class is ActionClass.READ
     if looks_up and case.catch_all:
         return None
     # On a lookup, an `action` input is a filter, and "sends a query" sends nothing to anyone.
-    if not looks_up and (offered := case.reading.offered()) and offered.action_class is not ActionClass.READ:
-        found += [(offered, "An input offers the action")] if offered.firm else []
-    if (announced := case.reading.announced()) and not (
-        looks_up and announced.action_class is ActionClass.SEND
+    offered = None if looks_up else reading.offered()
+    if offered and offered.firm and offered.action_class is not ActionClass.READ and offered.outranks(worst):
+        worst, place = offered, "An input offers the action"
+    announced = reading.announced()
+    if (
+        announced
+        and announced.outranks(worst)
+        and not (looks_up and announced.action_class is ActionClass.SEND)
     ):
-        found.append((announced, "Its description says"))
-    return case.decide(*max(found, key=lambda item: item[0].danger)) if found else None
+        worst, place = announced, "Its description says"
+    return case.decide(worst, place) if worst else None
 
 
 def catch_all(case: Case) -> Decision | None:

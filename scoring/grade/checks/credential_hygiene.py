@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -54,9 +55,10 @@ def _in_tools(inputs: Inputs) -> Iterator[Finding]:
     for record, definitions in inputs.tool_lists[:1]:
         text = msgspec.json.encode(definitions.tools.entries).decode()
         any_secret = MASKED in text or secrets.find(text)
+        names_secret = cache(partial(secrets.names_secret, setting=False))  # a list repeats its inputs
         for tool in definitions.tools.entries:
             for name, schema in inputs_of(tool).items():
-                if secrets.names_secret(name, setting=False) and takes_any_text(schema, tool):
+                if names_secret(name) and takes_any_text(schema, tool):
                     yield finding("credential.tool_asks_for_secret", record.slot, tool["name"], what=name)
             for masked in _masked_secrets(tool, secrets) if any_secret else ():
                 yield finding("credential.in_tool_definition", record.slot, tool["name"], excerpt=masked)

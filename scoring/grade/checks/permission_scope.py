@@ -32,15 +32,16 @@ def permission_scope(inputs: Inputs) -> Reading:
 def _declared(inputs: Inputs) -> Iterator[Finding]:
     """Only the best list counts: source may hold tools that the running server never offers."""
     finding, patterns = inputs.rules.finding, inputs.rules.patterns
+    fetching_name, url_input = re.compile(patterns.fetching_name), re.compile(patterns.url_input)
     for record, definitions in inputs.tool_lists[:1]:
         for tool in definitions.tools.entries:
             name = tool["name"]
             if wide := _catch_all(tool, inputs):
                 finding_id = _FROM_CATCH_ALL.get(wide.kind, "scope.catch_all")
                 yield finding(finding_id, record.slot, name, kind=wide.kind, input=wide.input)
-            if re.search(patterns.fetching_name, snake_case(name)):
+            if fetching_name.search(snake_case(name)):
                 for key, schema in inputs_of(tool).items():
-                    if re.fullmatch(patterns.url_input, snake_case(key)) and takes_any_text(schema, tool):
+                    if url_input.fullmatch(snake_case(key)) and takes_any_text(schema, tool):
                         yield finding("scope.open_network", record.slot, name, input=key)
 
 

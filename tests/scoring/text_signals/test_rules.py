@@ -1,4 +1,5 @@
 import json
+import random
 import tomllib
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 
 from scoring.findings import guides
 from scoring.text_signals import FINDING_IDS, scan_value
+from scoring.text_signals.matching import matches
 from scoring.text_signals.rules import compiled
 from tests.support.needs import SHARED_DATA, needs_shared_data
 
@@ -74,13 +76,30 @@ def test_many_ordinary_mentions_do_not_add_up_to_a_signal():
     assert ids("Settings live in ~/.npmrc. " * 300) == set()
 
 
+def mangled(count):
+    """Cases cut short, spliced and respaced, so that matches begin and end in new places."""
+    chance = random.Random(0)
+    for _ in range(count):
+        first, second = (chance.choice(CASES)[1].split(" ") for _ in range(2))
+        words = first[chance.randrange(3) :] + second[: chance.randrange(8)]
+        yield chance.choice([" ", " ", "_", " \n", "\u00a0"]).join(words).rstrip(".")
+
+
 def test_the_quick_look_agrees_with_trying_every_phrase():
     rules = compiled(None)
     phrases = [(rule.id, name, phrase) for rule in rules.data.rules for name, phrase in rule.phrases.items()]
-    for _, text in CASES:
+    for text in (*(text for _, text in CASES), *mangled(500)):
         reading = rules.joined.read(text)
         expected = {named for named in phrases if rules.on_reading(named[2].match).search(reading)}
         assert set(rules.occurring(reading)) == expected
+
+
+def test_reading_fields_together_hides_no_match_of_one_alone():
+    rules = compiled(None)
+    alone = {text: {match.rule for match in matches(text, rules)} for text in mangled(500)}
+    assert sum(map(bool, alone.values())) > 100
+    for text, expected in alone.items():
+        assert ids({"name": "add", "description": text, "title": "Größe"}) == expected
 
 
 def test_every_pattern_compiles():
