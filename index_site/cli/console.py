@@ -34,6 +34,10 @@ def say_json(value: object) -> None:
     print(json.dumps(msgspec.to_builtins(value), indent=2).replace("\x7f", "\\u007f"))
 
 
+def file_name(name: str) -> str:
+    return "standard input" if name == "-" else name
+
+
 def read_input(name: str, limit: int) -> bytes:
     """A file's bytes, or standard input's for "-". Reads one byte past `limit`, for the caller to refuse."""
     if name == "-" and sys.stdin is None:

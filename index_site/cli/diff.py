@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from index_site.cli.console import BadInput, Exit, read_input, say, say_json
-from scoring import limits
+from index_site.cli.console import BadInput, Exit, say, say_json
+from index_site.cli.saved_lists import load_tool_list
 from scoring.changes import Change, Kind, Piece, as_text, baseline_digest, compare, word_diff
 from scoring.evidence.surface import Definitions
 from scoring.plain_text import clip
-from scoring.tool_list import ToolListError, read_tool_list
 
 _CONTEXT = 50
 _LONGEST_VALUE = 200
@@ -40,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.old == arguments.new == "-":
         raise BadInput("only one of OLD and NEW can be standard input")
-    sides = {"old": _read(arguments.old), "new": _read(arguments.new)}
+    sides = {side: Definitions(tools=load_tool_list(getattr(arguments, side))) for side in ("old", "new")}
     changes = compare(sides["old"], sides["new"])
     partial = [side for side, definitions in sides.items() if not definitions.complete]
     result = "different" if changes else "could_not_tell" if partial else "same"
@@ -56,13 +55,6 @@ def run(arguments: argparse.Namespace) -> int:
             if reason:
                 say(f"  {reason.message}")
     return Exit.FAILED if changes else Exit.COULD_NOT_TELL if partial else Exit.DONE
-
-
-def _read(name: str) -> Definitions:
-    try:
-        return Definitions(tools=read_tool_list(read_input(name, limits.UPLOAD_BYTES)))
-    except ToolListError as error:
-        raise BadInput(f"{'standard input' if name == '-' else name}: {error}") from None
 
 
 def _described(definitions: Definitions) -> dict[str, object]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from index_site.cli.console import Exit, say
 from index_site.cli.gathering import gather
 from index_site.cli.lock_file import add_lock_option, change_lines, load_lock, save_lock
@@ -29,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
             unread += 1
             say(f"{key}: {'left as it was' if key in earlier else 'not locked'}. {server.tool_doubt}")
             continue
-        approved[key] = locked(server)
+        approved[key] = _keeping_instructions(locked(server), earlier.get(key))
         for line in (*_what_is_approved(key, earlier.get(key), approved[key]), *server.entry.notes):
             say(line)
     for key in sorted(earlier.keys() - {server.entry.key for server in servers}):
@@ -44,6 +46,13 @@ def run(arguments: argparse.Namespace) -> int:
     return Exit.COULD_NOT_TELL if unread else Exit.DONE
 
 
+def _keeping_instructions(now: LockedServer, earlier: LockedServer | None) -> LockedServer:
+    """A saved list shows no instructions, and must not end the watch on those that were approved."""
+    if earlier and now.instructions is None and earlier.subjects == now.subjects:
+        return replace(now, instructions=earlier.instructions)
+    return now
+
+
 def _what_is_approved(key: str, earlier: LockedServer | None, now: LockedServer) -> Iterator[str]:
     state = "new" if earlier is None else "unchanged" if earlier == now else "changed"
     yield f"{key}: {len(now.tools)} tool{'s' * (len(now.tools) != 1)} locked ({state})."
@@ -52,6 +61,8 @@ def _what_is_approved(key: str, earlier: LockedServer | None, now: LockedServer)
     if earlier.subjects != now.subjects:
         before, after = (", ".join(side.subjects) or "nothing named" for side in (earlier, now))
         yield f"  It ran {before}, and now runs {after}."
+    if earlier.instructions is None and now.instructions:
+        yield "  Its instructions are now locked too."
     for difference in differences(earlier, now):
         yield f"  {difference.tool or 'Instructions'}"
         yield from (f"    {line}" for line in list(change_lines(difference.changes)) or [difference.summary])

@@ -3,13 +3,12 @@
 import argparse
 
 from index_site.cli import report
-from index_site.cli.console import BadInput, Exit, read_input, say_json
-from scoring import limits
+from index_site.cli.console import BadInput, Exit, say_json
+from index_site.cli.saved_lists import load_tool_list
 from scoring.editions import EditionError, current_edition, find_edition
 from scoring.evidence.surface import Definitions
 from scoring.exposure.engine import score_list
 from scoring.text_signals import scan_definitions
-from scoring.tool_list import ToolListError, read_tool_list
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,11 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         wanted = arguments.edition
         edition = current_edition("exposure") if wanted is None else find_edition("exposure", wanted)
-        catalogue = read_tool_list(read_input(arguments.file, limits.UPLOAD_BYTES))
     except EditionError as error:
         raise BadInput(str(error)) from None
-    except ToolListError as error:
-        raise BadInput(f"{'standard input' if arguments.file == '-' else arguments.file}: {error}") from None
+    catalogue = load_tool_list(arguments.file)
     exposure = score_list(catalogue, edition)
     findings = report.merged_findings(exposure.findings, scan_definitions(Definitions(tools=catalogue)))
     if arguments.json:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from index_site.cli import targets
-from index_site.cli.console import BadInput, read_input
+from index_site.cli.console import BadInput, file_name, read_input
+from index_site.cli.saved_lists import load_tool_list
 from scanner.client_config import ConfigError, read_configuration, read_configuration_or_tools
 from scanner.client_config.entries import read_entry
 from scanner.packages.identity import ECOSYSTEMS, parse_target
@@ -16,7 +17,6 @@ from scoring.audit.configuration import Configuration, Entry, Subject
 from scoring.audit.results import saved_list
 from scoring.audit.standing import ToolList
 from scoring.endpoint_url import endpoint_identifier
-from scoring.tool_list import ToolListError, read_tool_list
 
 SOURCE_HELP = "a client configuration, a saved tool list, or a target such as a URL or npm:NAME@VERSION"
 TOOL_LIST = "tool list"
@@ -88,10 +88,6 @@ def is_target(source: str) -> bool:
     return source.strip().lower().startswith(("http://", "https://", "pkg:", *(f"{e}:" for e in ECOSYSTEMS)))
 
 
-def file_name(name: str) -> str:
-    return "standard input" if name == "-" else name
-
-
 def _target(source: str, name: str | None) -> Entry:
     if source.strip().lower().startswith("http"):
         entry = read_entry("", {"url": source})
@@ -114,7 +110,7 @@ def _with_options(configuration: Configuration, arguments: argparse.Namespace) -
         if not path:
             raise BadInput("--tools takes a server's name and a file, as in crm=tools.json")
         key = _entry_named(name, configuration, "--tools").key
-        sources.saved[key] = _tools_in(read_input(path, limits.UPLOAD_BYTES), file_name(path))
+        sources.saved[key] = saved_list(load_tool_list(path))
     header_options = defaultdict(list)
     for option in arguments.header_env:
         name, _, header = option.rpartition(":")
@@ -136,13 +132,6 @@ def _entry_named(name: str, configuration: Configuration, option: str) -> Entry:
         known = ", ".join(entry.key for entry in entries[:20]) or "none"
         raise BadInput(f"{option} must start with the name of one server; the servers are {known}")
     return named[0]
-
-
-def _tools_in(data: bytes, what: str) -> ToolList:
-    try:
-        return saved_list(read_tool_list(data))
-    except ToolListError as error:
-        raise BadInput(f"{what}: {error}") from None
 
 
 def _index_url(option: str | None) -> str:

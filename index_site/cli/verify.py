@@ -1,12 +1,12 @@
 """`mcp-index verify`: recompute a downloaded assessment."""
 
 import argparse
-import json
 
-from index_site.cli.console import BadInput, Exit, read_input, say, say_json
+from index_site.cli.console import BadInput, Exit, file_name, read_input, say, say_json
 from scoring import bounded_json, limits
 from scoring.bundle import BundleError, differences, read_bundle
 from scoring.plain_text import clip
+from scoring.tool_list.decoding import decode_text
 
 _LARGEST = 128 * limits.MIB
 _LONGEST_ERROR = 300
@@ -20,15 +20,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    data = read_input(arguments.bundle, _LARGEST)
+    name, data = file_name(arguments.bundle), read_input(arguments.bundle, _LARGEST)
     if len(data) > _LARGEST:
-        raise BadInput(f"{arguments.bundle} is over the limit of {_LARGEST // limits.MIB} MiB")
+        raise BadInput(f"{name} is over the limit of {_LARGEST // limits.MIB} MiB")
     try:
-        text = data.decode(json.detect_encoding(data), "replace")
-        bundle = read_bundle(bounded_json.parse(text, max_depth=_DEPTH, max_nodes=8 * limits.JSON_NODES))
+        document = bounded_json.parse(decode_text(data), max_depth=_DEPTH, max_nodes=8 * limits.JSON_NODES)
+        bundle = read_bundle(document)
         found = differences(bundle)
-    except (bounded_json.JsonError, BundleError) as error:
-        raise BadInput(f"{arguments.bundle}: {clip(str(error), _LONGEST_ERROR)}") from None
+    except bounded_json.JsonError as error:
+        raise BadInput(f"{name}: this cannot be read as JSON: {error}") from None
+    except BundleError as error:
+        raise BadInput(f"{name}: {clip(str(error), _LONGEST_ERROR)}") from None
     subject = f"{bundle.method.capitalize()} {bundle.edition} of {bundle.dossier.identifier}"
     if arguments.json:
         say_json({"schema": 1, "verified": not found, "score": bundle.result.score, "differences": found})

@@ -1,5 +1,6 @@
 """The lock file: the whole definitions that someone approved. The same tools always give the same bytes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -17,6 +18,7 @@ from scoring.tool_list.decoding import decode_text
 
 VERSION = 1
 LOCK_BYTES = 64 * limits.MIB
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 
 
 class LockError(ValueError):
@@ -112,8 +114,13 @@ def write_lock(servers: dict[str, LockedServer]) -> str:
 def read_lock(data: bytes) -> Lock:
     if len(data) > LOCK_BYTES:
         raise LockError(f"it is larger than the limit of {LOCK_BYTES // limits.MIB} MiB")
+    text = decode_text(data)
+    if not text.strip():
+        raise LockError("it is empty; restore the file, or delete it and lock again")
+    if _CONFLICT.search(text):
+        raise LockError("it has an unresolved merge conflict; keep either side, then lock again")
     try:
-        document = parse(decode_text(data), max_depth=2 * limits.JSON_DEPTH, max_nodes=8 * limits.JSON_NODES)
+        document = parse(text, max_depth=2 * limits.JSON_DEPTH, max_nodes=8 * limits.JSON_NODES)
         if not isinstance(document, dict) or "lock_version" not in document:
             raise LockError("it is not a lock file, since it has no lock_version")
         if document["lock_version"] != VERSION:

@@ -12,6 +12,15 @@ from scoring.plain_text import clip
 Score = Annotated[int, msgspec.Meta(ge=0, le=100)]
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
 WAIVABLE = ("definitions_match_lock", "no_catch_all")
+_WANTED = {
+    **dict.fromkeys(
+        ("min_posture", "min_trust", "min_grade", "max_exposure"), "a whole number from 0 to 100"
+    ),
+    **dict.fromkeys(("server", "tool", "reason"), "text that is not blank"),
+    "max_evidence_age_days": "a whole number from 1 to 3650",
+    "sha256": "the 64 characters that the gate prints with the failure",
+    "expires": "a date with no time, as in 2027-03-31",
+}
 
 
 class PolicyError(ValueError):
@@ -56,21 +65,34 @@ LOCK_ONLY = Policy(Rules(definitions_match_lock=True))
 
 
 def read_policy(document: JsonObject) -> Policy:
-    rules = document.get("rules")
-    for name in rules if isinstance(rules, dict) else ():
-        if name not in Rules.__struct_fields__:
-            near = get_close_matches(name[:80], Rules.__struct_fields__, 1)
-            help_ = (
-                f"did you mean {near[0]}?" if near else f"the rules are {', '.join(Rules.__struct_fields__)}"
-            )
-            raise PolicyError(f"there is no rule named {clip(name, 80)}; {help_}")
+    _check_names(document)
     try:
         policy = msgspec.convert(document, Policy)
     except msgspec.ValidationError as error:
-        raise PolicyError(clip(str(error).replace("`", "").replace("$.", ""), 300)) from None
+        raise PolicyError(_in_words(error)) from None
     if not policy.rules.in_force:
         raise PolicyError("[rules] switches no rule on, so the gate could never fail")
     for waiver in policy.waivers:
         if waiver.rule not in WAIVABLE:
             raise PolicyError(f"a waiver covers one tool, so its rule must be {' or '.join(WAIVABLE)}")
     return policy
+
+
+def _check_names(document: JsonObject) -> None:
+    known, rules = Rules.__struct_fields__, document.get("rules")
+    if not isinstance(rules, dict) or document.keys() & known:
+        raise PolicyError("the rules belong under one line that says [rules]")
+    for name in rules:
+        if name not in known:
+            near = get_close_matches(name[:80], known, 1)
+            help_ = f"did you mean {near[0]}?" if near else f"the rules are {', '.join(known)}"
+            raise PolicyError(f"there is no rule named {clip(name, 80)}; {help_}")
+    if "waiver" in document or isinstance(document.get("waivers"), dict):
+        raise PolicyError("each waiver belongs under a line that says [[waivers]]")
+
+
+def _in_words(error: msgspec.ValidationError) -> str:
+    problem, _, place = str(error).replace("`", "").partition(" - at $.")
+    key = place.rpartition(".")[2]
+    wanted = _WANTED.get(key) or (key in Rules.__struct_fields__ and "true or false, without quotes")
+    return clip(f"{place} must be {wanted}" if wanted else f"{place or 'the policy'}: {problem}", 300)

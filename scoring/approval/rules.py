@@ -72,8 +72,11 @@ def _definitions_match_lock(case: Case) -> Iterator[Outcome]:
         return
     for found in differences(approved, locked(server), partial=server.tool_list.partial):
         yield Outcome(Status.FAIL, found.summary, found.tool, found.sha256, found.changes)
-    unseen = approved.instructions and server.tool_list.instructions is None
-    caveat = " A saved list does not show its instructions." if unseen else ""
+    caveat = ""
+    if approved.instructions and server.tool_list.instructions is None:
+        caveat = " A saved list does not show its instructions."
+    elif approved.instructions is None and server.tool_list.instructions:
+        caveat = " Its instructions are not in the lock, which was made from a saved list."
     yield Outcome(Status.PASS, f"Its tools match the lock ({len(approved.tools)}).{caveat}")
 
 

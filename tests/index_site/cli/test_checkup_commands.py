@@ -182,6 +182,16 @@ def test_a_saved_list_is_locked_whatever_its_file_is_called(run):
     assert run("gate new", new={"result": {"tools": [PURGE, FIND]}})[0] == 0
 
 
+def test_locking_from_a_saved_list_keeps_the_approved_instructions(run):
+    run("lock c --tools a=t", c=config(a={"command": "npx crm"}), t=[FIND])
+    lock = Path("mcp-index.lock")
+    lock.write_text(lock.read_text().replace('"instructions": null', '"instructions": "Be brief."'))
+    assert "(unchanged)" in run("lock c --tools a=t")[1]
+    assert "Be brief." in lock.read_text()
+    run("lock c --tools a=t", c=config(a={"command": "npx other"}))
+    assert "Be brief." not in lock.read_text()
+
+
 def test_plan(run):
     status, out, _ = run("plan t --server crm --drop purge --assume cap audit --json", t=[FIND, PURGE])
     result = json.loads(out)

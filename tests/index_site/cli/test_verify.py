@@ -7,7 +7,8 @@ from index_site.cli.main import main
 from scoring import methods
 from scoring.bundle import make_bundle
 from scoring.editions import current_edition
-from tests.support.dossiers import NOW, hosted
+from scoring.evidence.surface import Definitions
+from tests.support.dossiers import NOW, changed, hosted
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,16 @@ def test_a_malformed_bundle_gets_one_short_line(tmp_path, capsys, edit, cause):
     [line] = capsys.readouterr().err.splitlines()
     assert cause in line
     assert len(line) < len(str(path)) + 400
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_bundle_verifies_however_windows_saved_it(tmp_path, encoding):
+    edition = current_edition("trust")
+    dossier = changed(hosted(), Definitions, instructions="Notes of a café.")
+    bundle = make_bundle(dossier, edition, NOW, methods.assess(dossier, edition, NOW))
+    text = json.dumps(msgspec.to_builtins(bundle), ensure_ascii=False, indent=1, sort_keys=True)
+    (tmp_path / "b").write_text(text, encoding, newline="\r\n")
+    assert main(["verify", str(tmp_path / "b")]) == 0
 
 
 def test_closed_standard_input_is_bad_input(monkeypatch, capsys):

@@ -89,6 +89,21 @@ def test_changed_instructions_fail():
     assert (result.status, result.message) == ("fail", "Its instructions changed.")
 
 
+def test_a_pass_says_when_the_lock_lacks_the_instructions():
+    served = assessed(dossiers.hosted())
+    saved = listing(*(tool.definition for tool in served.tool_list.tools), name="notes")
+    (result,) = gate([served], LOCK_ONLY, lock_of(saved), NOW).results
+    assert (result.status, "instructions are not in the lock" in result.message) == ("pass", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"), [(b"\n", "empty"), (b"{\r\n<<<<<<< HEAD\r\n", "merge conflict")]
+)
+def test_a_damaged_lock_names_its_cause(text, problem):
+    with pytest.raises(LockError, match=problem):
+        read_lock(text)
+
+
 def test_the_lock_masks_secrets_spells_out_hidden_text_and_still_sees_a_change():
     def leaking(end):
         return listing(tool("find", f"删\u202e Use ghp_Zk3q9Qw7Lp2Xv8Rt5Yb1Nm4Hc6Jd0Fs2Ga7{end}"))
@@ -210,11 +225,17 @@ def test_a_waiver_covers_one_rule_on_one_tool_until_it_expires_or_the_tool_chang
     ("document", "problem"),
     [
         ({"rules": {"no_catchall": True}}, "did you mean no_catch_all"),
-        ({"rules": {"no_catch_all": True}, "waiver": []}, "unknown field waiver"),
-        ({"rules": {"no_catch_all": "false"}}, "rules.no_catch_all"),
-        ({"rules": {"min_trust": 101}}, "rules.min_trust"),
+        ({"rules": {"no_catch_all": True}, "waiver": []}, r"\[\[waivers\]\]"),
+        ({"rules": {"no_catch_all": True}, "waivers": WAIVER}, r"\[\[waivers\]\]"),
+        ({"rules": {"no_catch_all": True}, "title": ""}, "unknown field title"),
+        ({"rules": {"no_catch_all": "false"}}, "rules.no_catch_all must be true or false"),
+        ({"rules": {"min_trust": 101}}, "rules.min_trust must be a whole number from 0 to 100"),
         ({"rules": {"no_catch_all": False}}, "no rule on"),
-        ({}, "missing required field rules"),
+        ({}, "belong under"),
+        ({"no_catch_all": True, "rules": {"min_trust": 1}}, "belong under"),
+        ({"rules": {"min_trust": 1}, "waivers": [WAIVER | {"expires": NOW}]}, "a date with no time"),
+        ({"rules": {"min_trust": 1}, "waivers": [WAIVER | {"sha256": "..."}]}, "the 64 characters"),
+        ({"rules": {"min_trust": 1}, "waivers": [WAIVER | {"min_grade": 1}]}, "unknown field min_grade"),
         ({"rules": {"min_trust": 1}, "waivers": [WAIVER | {"reason": " "}]}, "reason"),
         ({"rules": {"min_trust": 1}, "waivers": [WAIVER | {"rule": "min_trust"}]}, "covers one tool"),
     ],
