@@ -22,6 +22,7 @@ _FORMATS = {
     ("mcp", "servers"): "VS Code",
     ("mcp.servers",): "VS Code",
     ("settings", "mcp", "servers"): "VS Code",
+    ("customizations", "vscode", "mcp", "servers"): "VS Code",
     ("mcp_servers",): "Codex",
     ("context_servers",): "Zed",
 }

@@ -38,6 +38,8 @@ _NAMED = re.compile(
     r"""|(?<![\w-])--(?P<option>[\w-]{1,80}+)(?:["']\s*+,?\s*+|[ \t]++)(?!["']?-)"""
 )
 _NAMED_VALUE = re.compile(rf"{_QUOTED}|(?P<bare>{_VALUE})")
+# A header's value that stands apart from its name, as an argument of its own.
+_BEARER = re.compile(r"""(?:^|["'])Bearer ++([^\s"'\\]++)(?=$|["'\\])""")
 # A password that holds a slash, or whose URL was cut short.
 _ODD_PASSWORD = re.compile(r"""://[^\s/:@"'\[]*+:(?!\d*+(?:[/?#\s"'\\]|$)|\$\{)([^\s"'@]++)""")
 _URL = re.compile(
@@ -128,6 +130,7 @@ def _certain(text: str) -> Iterator[Span]:
             start, covered = _value_span(value)
             if _is_literal(text[start:covered]):
                 yield start, covered
+    yield from (token.span(1) for token in _BEARER.finditer(text) if _is_literal(token[1]))
     for url in _URL.finditer(text):
         user, _, password = (url["user"] or "").removesuffix("@").partition(":")
         if _is_literal(password) or _looks_random(user):

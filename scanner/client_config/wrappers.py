@@ -40,13 +40,22 @@ _PYPI_REGISTRY = re.compile(r"-[if]|--find-links|(?:--|uv_|pip_)(?:default.|extr
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _PREPARATIONS = ("cd", "export", "set", "source", ".", "nvm", "chcp")
 _BRIDGES = ("mcp-remote", "mcp-proxy", "supergateway")
-_LAUNCHERS = frozenset(
-    [f"pkg:npm/{name}" for name in ("%40smithery/cli", "smithery", "%40modelcontextprotocol/inspector")]
-    + [f"pkg:npm/{name}" for name in ("tsx", "ts-node", "node", "dotenv-cli", "%40dotenvx/dotenvx", "envmcp")]
-    + [f"pkg:pypi/{name}" for name in ("fastmcp", "mcp", "python")]
-    + [f"pkg:oci/{name}?repository_url=docker.io/library/{name}" for name in ("node", "python")]
-    + ["pkg:oci/mcp-gateway?repository_url=docker.io/docker/mcp-gateway"]
+# Programs that start another. Their own standing would be a wrong answer about the server.
+_NPM_LAUNCHERS = (
+    "%40smithery/cli smithery %40modelcontextprotocol/inspector tsx ts-node vite-node node "
+    "bun deno npm pnpm yarn dotenv dotenv-cli %40dotenvx/dotenvx envmcp env-cmd cross-env"
 )
+_IMAGE_LAUNCHERS = (
+    "docker.io/library/node docker.io/library/python docker.io/docker/mcp-gateway docker.io/alpine/socat "
+    "docker.io/oven/bun docker.io/denoland/deno ghcr.io/astral-sh/uv ghcr.io/sparfenyuk/mcp-proxy "
+    "docker.io/supercorp/supergateway"
+)
+_LAUNCHERS = frozenset(
+    [f"pkg:npm/{name}" for name in _NPM_LAUNCHERS.split()]
+    + [f"pkg:pypi/{name}" for name in ("fastmcp", "mcp", "python", "uv", "pipx")]
+    + [f"pkg:oci/{name.rpartition('/')[2]}?repository_url={name}" for name in _IMAGE_LAUNCHERS.split()]
+)
+_FETCHERS = ("npx", "bunx", "pnpx", "uvx", "pipx", "dnx")
 _LAUNCHED = "A launcher starts it, and a launcher's score says nothing of what it starts."
 _SHELL = "Its shell command has a pipe, a substitution or several commands, which we do not follow."
 _DEEPEST = 12
@@ -128,8 +137,19 @@ def _packages(found: list[Subject], arguments: Words, launch: Launch, *, elsewhe
     if main.identifier.partition("/")[2] in _BRIDGES:
         launch.parts.append(replace(main, role=Role.BRIDGE))
         return _bridge(arguments, launch)
+    if _starts_another(arguments):
+        launch.parts.append(replace(main, role=Role.COMPANION))
+        raise Unresolved(_LAUNCHED)
     launch.parts.append(main)
     return None
+
+
+def _starts_another(arguments: Words) -> bool:
+    """As in `npx some-logger -- npx crm`. An option's value, as in `--allow npx`, starts nothing."""
+    return any(
+        _program(word) in _FETCHERS and (before == "--" or not before.startswith("-"))
+        for before, word in pairwise(["", *arguments[:-1]])
+    )
 
 
 def _bridge(words: Words, launch: Launch) -> Words | None:
@@ -140,7 +160,9 @@ def _bridge(words: Words, launch: Launch) -> Words | None:
     if "--stdio" in words:
         return _command_line("".join(_after("--stdio", words)[:1]))
     for before, word in pairwise(["", *words]):
-        is_value = re.search(r"^--.*(?:resource|url|proxy|origin|cors|issuer|scope)", before, re.IGNORECASE)
+        is_value = re.search(
+            r"^--.*(?:resource|url|proxy|origin|cors|issuer|scope|header)", before, re.IGNORECASE
+        )
         if not is_value and (word.lower().startswith(("http://", "https://")) or word.startswith("${")):
             endpoint_at(word, launch)
             return None
@@ -158,10 +180,19 @@ def _npx(words: Words, launch: Launch) -> Words | None:
     named = options.get("-p", []) + options.get("--package", []) or rest[:1]
     if not named:
         raise Unresolved("Its command line names no package.")
+    elsewhere = _elsewhere(_NPM_REGISTRY, options, launch)
     found = [specifiers.npm_package(name, launch) for name in named]
-    found.sort(key=lambda subject: subject.identifier.rpartition("/")[2] not in rest[:1])
+    found.sort(key=lambda subject: (not _is_named(subject, rest), subject.identifier in _LAUNCHERS))
+    if not _is_named(found[0], rest) and sum(item.identifier not in _LAUNCHERS for item in found) > 1:
+        found = [specifiers.from_other_registry(item) if elsewhere else item for item in found]
+        launch.parts += (replace(item, role=Role.COMPANION) for item in found)
+        raise Unresolved("It installs several packages, and we cannot tell which one has the command.")
     arguments = rest[2:] if rest[1:2] == ["--"] else rest[1:]
-    return _packages(found, arguments, launch, elsewhere=_elsewhere(_NPM_REGISTRY, options, launch))
+    return _packages(found, arguments, launch, elsewhere=elsewhere)
+
+
+def _is_named(package: Subject, command: Words) -> bool:
+    return package.identifier.rpartition("/")[2] in command[:1]
 
 
 def _uvx(words: Words, launch: Launch) -> Words | None:
@@ -170,6 +201,8 @@ def _uvx(words: Words, launch: Launch) -> Words | None:
     if not named:
         raise Unresolved("Its command line names no package.")
     found = [specifiers.pypi_package(named[-1], launch)]
+    if options.keys() & {"-w", "--with", "--with-editable", "--with-requirements"}:
+        launch.notes.append("The packages that --with adds were not checked.")
     return _packages(found, rest[1:], launch, elsewhere=_elsewhere(_PYPI_REGISTRY, options, launch))
 
 
@@ -188,8 +221,9 @@ def _docker(words: Words, launch: Launch) -> Words | None:
     rest = rest[1:] if rest[:1] == ["container"] else rest
     if rest[:1] != ["run"]:
         raise Unresolved("It uses a container that the file does not describe.")
-    _, rest = _DOCKER.read(rest[1:])
-    return _packages([specifiers.image("".join(rest[:1]), launch)], rest[1:], launch, elsewhere=False)
+    options, rest = _DOCKER.read(rest[1:])
+    command = options.get("--entrypoint", []) + rest[1:]
+    return _packages([specifiers.image("".join(rest[:1]), launch)], command, launch, elsewhere=False)
 
 
 Wrapper = Callable[[Words, Launch], Words | None]
@@ -227,6 +261,9 @@ _WRAPPERS: dict[str, Wrapper] = {
     "uv": _subcommand(_uvx, _UVX, "tool run"),
     "pipx": _subcommand(_uvx, _UVX, "run"),
     "dnx": _dnx,
+    "dotnet": _subcommand(_dnx, Grammar(""), "dnx", "tool exec"),
+    # These supply secrets or a runtime to the command after `--`.
+    **dict.fromkeys(("op", "doppler", "infisical", "dotenvx", "mise"), lambda words, _: _after("--", words)),
     "env": _env,
     "exec": lambda words, _: words,
     "wsl": lambda words, _: _last_command(_WSL.read(words)[1]),
