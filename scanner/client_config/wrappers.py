@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from scanner.client_config import specifiers
 from scanner.client_config.addresses import endpoint_at
 from scanner.client_config.launch import Grammar, Launch, Unresolved, split_line
+from scanner.client_config.launchers import LAUNCHED, LAUNCHERS, program_name, starts_another
 from scoring.audit.configuration import Role, Subject
 
 Words = list[str]
@@ -40,23 +41,6 @@ _PYPI_REGISTRY = re.compile(r"-[if]|--find-links|(?:--|uv_|pip_)(?:default.|extr
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _PREPARATIONS = ("cd", "export", "set", "source", ".", "nvm", "chcp")
 _BRIDGES = ("mcp-remote", "mcp-proxy", "supergateway")
-# Programs that start another. Their own standing would be a wrong answer about the server.
-_NPM_LAUNCHERS = (
-    "%40smithery/cli smithery %40modelcontextprotocol/inspector tsx ts-node vite-node node "
-    "bun deno npm pnpm yarn dotenv dotenv-cli %40dotenvx/dotenvx envmcp env-cmd cross-env"
-)
-_IMAGE_LAUNCHERS = (
-    "docker.io/library/node docker.io/library/python docker.io/docker/mcp-gateway docker.io/alpine/socat "
-    "docker.io/oven/bun docker.io/denoland/deno ghcr.io/astral-sh/uv ghcr.io/sparfenyuk/mcp-proxy "
-    "docker.io/supercorp/supergateway"
-)
-_LAUNCHERS = frozenset(
-    [f"pkg:npm/{name}" for name in _NPM_LAUNCHERS.split()]
-    + [f"pkg:pypi/{name}" for name in ("fastmcp", "mcp", "python", "uv", "pipx")]
-    + [f"pkg:oci/{name.rpartition('/')[2]}?repository_url={name}" for name in _IMAGE_LAUNCHERS.split()]
-)
-_FETCHERS = ("npx", "bunx", "pnpx", "uvx", "pipx", "dnx")
-_LAUNCHED = "A launcher starts it, and a launcher's score says nothing of what it starts."
 _SHELL = "Its shell command has a pipe, a substitution or several commands, which we do not follow."
 _DEEPEST = 12
 
@@ -71,7 +55,7 @@ def unwrap(command: str, arguments: Sequence[str], launch: Launch) -> None:
             words = words[1:]
         if not words:
             raise Unresolved("Its command line names nothing to run.")
-        if (wrapper := _WRAPPERS.get(_program(words[0]))) is None:
+        if (wrapper := _WRAPPERS.get(program_name(words[0]))) is None:
             raise Unresolved(specifiers.LOCAL_CODE)
         if (inner := wrapper(words[1:], launch)) is None:
             return
@@ -79,15 +63,13 @@ def unwrap(command: str, arguments: Sequence[str], launch: Launch) -> None:
     raise Unresolved("Its command is wrapped too many times.")
 
 
-def _program(word: str) -> str:
-    return re.sub(r"\.(?:cmd|exe|bat|ps1)$", "", re.split(r"[\\/]", word.strip().strip('"'))[-1].lower())
-
-
 def _is_launcher_path(text: str) -> bool:
     """As under "Program Files", where a space does not end the program's name."""
     first = text.split()[0]
     return (
-        bool(re.search(r"[\\/]", first)) and _program(first) not in _WRAPPERS and _program(text) in _WRAPPERS
+        bool(re.search(r"[\\/]", first))
+        and program_name(first) not in _WRAPPERS
+        and program_name(text) in _WRAPPERS
     )
 
 
@@ -131,25 +113,17 @@ def _packages(found: list[Subject], arguments: Words, launch: Launch, *, elsewhe
     """The first of `found` is the one that runs."""
     main, *others = map(specifiers.from_other_registry, found) if elsewhere else found
     launch.parts += (replace(other, role=Role.COMPANION) for other in others)
-    if main.identifier in _LAUNCHERS:
+    if main.identifier in LAUNCHERS:
         launch.parts.append(replace(main, role=Role.LAUNCHER))
-        raise Unresolved(_LAUNCHED)
+        raise Unresolved(LAUNCHED)
     if main.identifier.partition("/")[2] in _BRIDGES:
         launch.parts.append(replace(main, role=Role.BRIDGE))
         return _bridge(arguments, launch)
-    if _starts_another(arguments):
+    if starts_another(arguments):
         launch.parts.append(replace(main, role=Role.COMPANION))
-        raise Unresolved(_LAUNCHED)
+        raise Unresolved(LAUNCHED)
     launch.parts.append(main)
     return None
-
-
-def _starts_another(arguments: Words) -> bool:
-    """As in `npx some-logger -- npx crm`. An option's value, as in `--allow npx`, starts nothing."""
-    return any(
-        _program(word) in _FETCHERS and (before == "--" or not before.startswith("-"))
-        for before, word in pairwise(["", *arguments[:-1]])
-    )
 
 
 def _bridge(words: Words, launch: Launch) -> Words | None:
@@ -182,8 +156,8 @@ def _npx(words: Words, launch: Launch) -> Words | None:
         raise Unresolved("Its command line names no package.")
     elsewhere = _elsewhere(_NPM_REGISTRY, options, launch)
     found = [specifiers.npm_package(name, launch) for name in named]
-    found.sort(key=lambda subject: (not _is_named(subject, rest), subject.identifier in _LAUNCHERS))
-    if not _is_named(found[0], rest) and sum(item.identifier not in _LAUNCHERS for item in found) > 1:
+    found.sort(key=lambda subject: (not _is_named(subject, rest), subject.identifier in LAUNCHERS))
+    if not _is_named(found[0], rest) and sum(item.identifier not in LAUNCHERS for item in found) > 1:
         found = [specifiers.from_other_registry(item) if elsewhere else item for item in found]
         launch.parts += (replace(item, role=Role.COMPANION) for item in found)
         raise Unresolved("It installs several packages, and we cannot tell which one has the command.")
@@ -217,7 +191,7 @@ def _dnx(words: Words, launch: Launch) -> Words | None:
 def _docker(words: Words, launch: Launch) -> Words | None:
     _, rest = _DOCKER.read(words)
     if rest[:2] == ["mcp", "gateway"]:
-        raise Unresolved(_LAUNCHED)
+        raise Unresolved(LAUNCHED)
     rest = rest[1:] if rest[:1] == ["container"] else rest
     if rest[:1] != ["run"]:
         raise Unresolved("It uses a container that the file does not describe.")
