@@ -9,7 +9,7 @@ import msgspec
 from scoring.canonical import JsonObject
 from scoring.editions import Table
 from scoring.exposure.inputs import hint, inputs_of, takes_any_text, text_field
-from scoring.exposure.words import name_words
+from scoring.exposure.words import first_sentence, name_words
 
 Kind = Literal["code", "shell", "sql", "dispatch", "request"]
 
@@ -21,7 +21,6 @@ TAKES: dict[Kind, str] = {
     "request": "a generic request",
 }
 _DESCRIPTION_READ = 600
-_SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n")
 _NEVER = "(?!)"
 _RULE_SETS_KEPT = 16
 _LONGEST_INPUT_NAME = 64
@@ -73,7 +72,7 @@ class _Rule:
             return None
         named = plainly_named or self.name.search(name)
         description = text_field(tool, "description")[:_DESCRIPTION_READ].strip().lower()
-        opening = " ".join(_SENTENCE_END.split(description, 1)[0].split())
+        opening = " ".join(first_sentence(description).split())
         for key in sorted(keys):  # so that the order of a schema's keys decides nothing
             text = f"{opening}\n{text_field(inputs[key], 'description')[:_DESCRIPTION_READ].lower()}"
             is_run = (named or self.text.search(text)) and not self.unless_text.search(

@@ -10,11 +10,10 @@ import msgspec
 
 from scoring.editions import Edition
 from scoring.exposure.rules import DANGER, IRREVERSIBLE, ActionClass, Vocabulary, rules_of
-from scoring.exposure.words import with_s
+from scoring.exposure.words import first_sentence, with_s
 
 _OPENING_LENGTH = 240
 _OPENING_WORDS = 10  # a description's verb stands among these
-_SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n")
 _TOKEN = re.compile(r"[a-z]+|[,/(:;.]")
 _NO_OBJECT = "nothing"
 
@@ -92,7 +91,7 @@ class Grammar:
         text = description.lstrip()[:_OPENING_LENGTH].lower()
         if lead_in := self.lead_in.match(text):
             text = text[lead_in.end() :]
-        return _TOKEN.findall(_SENTENCE_END.split(text, 1)[0])
+        return _TOKEN.findall(first_sentence(text))
 
     def in_name(self, words: list[str], described_verb: str, about_money: AboutMoney) -> Action | None:
         """`described_verb`, the one that the description opens with, settles which word is the verb."""

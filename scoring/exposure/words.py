@@ -6,6 +6,7 @@ import unicodedata
 # Capitals end where a capitalised word starts ("HTTPRequest"), but keep a plural's "s" ("listIDs").
 _NAME_WORD = re.compile(r"[A-Z]{2,}+s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PROSE_WORD = re.compile(r"[a-z]+")
+_SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n")
 _VOWELS = "aeiou"
 _LONGEST_NAME = 512
 
@@ -26,6 +27,10 @@ def prose_words(text: str) -> list[str]:
     return _PROSE_WORD.findall(text.lower())
 
 
+def first_sentence(text: str) -> str:
+    return _SENTENCE_END.split(text, 1)[0]
+
+
 def with_s(word: str) -> str:
     """A noun's plural, or a verb's third person."""
     if _ends_in_consonant_and_y(word):
@@ -36,9 +41,8 @@ def with_s(word: str) -> str:
 def inflections(word: str) -> set[str]:
     stems = {word.removesuffix("e")}
     if len(word) > 2 and word[-1] not in _VOWELS + "wxy" and word[-2] in _VOWELS and word[-3] not in _VOWELS:
-        stems.add(
-            word + word[-1]
-        )  # spelling does not show stress, so both "edited" and "submitted" need a form
+        # Spelling does not show stress, so both "edited" and "submitted" need a form.
+        stems.add(word + word[-1])
     past = {word[:-1] + "ied"} if _ends_in_consonant_and_y(word) else {stem + "ed" for stem in stems}
     return {word, with_s(word)} | past | {stem + "ing" for stem in stems}
 

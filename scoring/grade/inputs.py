@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from scoring.current_evidence import slots
 from scoring.editions import Edition
 from scoring.evidence.artifact import Seen, SourceAnalysis
 from scoring.evidence.dossier import Cohort, Dossier
@@ -32,10 +33,6 @@ class Reading(NamedTuple):
 class Listed(NamedTuple):
     record: Evidence[Definitions]
     definitions: Definitions
-
-
-def slots(*records: Evidence[Any] | None) -> tuple[str, ...]:
-    return tuple(record.slot for record in records if record)
 
 
 def because(sentence: str, record: Evidence[Any] | None) -> str:

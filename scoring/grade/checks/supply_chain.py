@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from scoring.advisory_findings import advisory_findings
+from scoring.current_evidence import slots
 from scoring.evidence.artifact import ArtifactIntegrity
 from scoring.evidence.package import Release
 from scoring.evidence.publisher import LookAlike
 from scoring.evidence.record import State
 from scoring.evidence.supply_chain import Advisories, Provenance, Repository
-from scoring.grade.inputs import Inputs, Reading, because, slots
+from scoring.grade.inputs import Inputs, Reading, because
 from scoring.grade.rules import CheckState
 from scoring.scorecard import Finding
 

@@ -1,10 +1,11 @@
 """For an endpoint, its TLS and sign-in. For a package, declared calling home."""
 
+from scoring.current_evidence import slots
 from scoring.evidence.artifact import Seen
 from scoring.evidence.discovery import AuthorizationServer, ResourceMetadata, Tls
 from scoring.evidence.endpoint import Outcome, Probe
 from scoring.evidence.record import How, State
-from scoring.grade.inputs import Inputs, Reading, because, slots
+from scoring.grade.inputs import Inputs, Reading, because
 from scoring.grade.rules import CheckState
 
 

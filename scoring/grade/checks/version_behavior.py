@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from scoring.changes import Kind, compare
-from scoring.current_evidence import version_of
+from scoring.current_evidence import slots, version_of
 from scoring.editions import find_edition
 from scoring.evidence.artifact import UNREAD
 from scoring.evidence.history import ChangeHistory
 from scoring.evidence.package import Release
 from scoring.evidence.record import How
 from scoring.evidence.surface import PREVIOUS, Definitions
-from scoring.grade.inputs import Inputs, Reading, because, slots
+from scoring.grade.inputs import Inputs, Reading, because
 from scoring.grade.rules import CheckState
 from scoring.scorecard import Finding
 from scoring.version_steps import Step, step_between
