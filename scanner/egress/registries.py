@@ -49,10 +49,6 @@ class Registries:
     def npm_is_default(self) -> bool:
         return self.npm == _library_default("pkg:npm/a@1")
 
-    @property
-    def pypi_is_default(self) -> bool:
-        return self.pypi == _library_default("pkg:pypi/a@1")
-
     @cached_property
     def origins(self) -> frozenset[Origin]:
         """Both registries, and where PyPI keeps its files. Many mirrors link to those too."""

@@ -235,7 +235,7 @@ def test_registries_follow_npm_and_pip_settings(tmp_path):
     found = Registries({"HOME": str(tmp_path), "WHO": "npm", "PIP_CONFIG_FILE": str(tmp_path / "pip.ini")})
     assert (found.npm, found.pypi) == ("https://npm.test", "https://py.test/root")
     assert found.pypi_index == "https://py.test/root/+simple"
-    assert not found.npm_is_default and not found.pypi_is_default
+    assert not found.npm_is_default
     assert found.authorization(door.origin_of(found.pypi)) == "Basic bWU6cEBzcw=="
     assert found.authorization(door.origin_of(found.npm)) is None
 
@@ -258,6 +258,5 @@ def test_the_default_pypi_and_its_file_host_are_known():
     PyPI = pytest.importorskip("pip._internal.models.index").PyPI
 
     rules = policy("packages", INDEX_PYPI_URL="", PIP_CONFIG_FILE="/dev/null")
-    assert rules.registries.pypi_is_default
     assert rules.registries.pypi_index == PyPI.simple_url
     assert rules.permits(f"https://{PyPI.file_storage_domain}/a.whl")
