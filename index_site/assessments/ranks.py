@@ -9,20 +9,20 @@ from django.db.models import F
 from django.utils import timezone
 
 from index_site.assessments.models import SUBMITTED, Standing
+from index_site.id_lists import id_list
 from index_site.operations.page_cache import pages_changed
 from index_site.work.schedule import schedule
 from scoring.editions import current_edition
 
-_RANK = """
-    UPDATE assessments_standing SET rank = ranked.position
-    FROM (
-        SELECT id, RANK() OVER (ORDER BY order_first, order_second) AS position
+_MOVED = """
+    SELECT id, place FROM (
+        SELECT id, rank, RANK() OVER (ORDER BY order_first, order_second) AS place
         FROM assessments_standing
         WHERE track = %s AND cohort = %s AND listed AND rankable AND edition = %s
     ) AS ranked
-    WHERE assessments_standing.id = ranked.id
-      AND (assessments_standing.rank IS NULL OR assessments_standing.rank <> ranked.position)
+    WHERE rank IS NULL OR rank <> place ORDER BY id
 """
+_RANKS_A_STATEMENT = 200
 
 
 def request_ranks(standings: Iterable[Standing]) -> None:
@@ -37,12 +37,21 @@ def request_ranks(standings: Iterable[Standing]) -> None:
     transaction.on_commit(request)
 
 
+@transaction.atomic(savepoint=False)
 def rank_board(method: str, cohort: str) -> None:
     edition = current_edition(method).id
     board = Standing.objects.filter(track=method, cohort=cohort)
     board.exclude(rank=None).exclude(listed=True, rankable=True, edition=edition).update(rank=None)
     with connection.cursor() as cursor:
-        cursor.execute(_RANK, [method, cohort, edition])
+        cursor.execute(_MOVED, [method, cohort, edition])
+        moved = cursor.fetchall()
+        # Not UPDATE ... FROM: on outdated statistics, that can rank the whole board once for each row.
+        for start in range(0, len(moved), _RANKS_A_STATEMENT):
+            places = dict(moved[start : start + _RANKS_A_STATEMENT])
+            cases = " ".join(f"WHEN {pk:d} THEN {place:d}" for pk, place in places.items())
+            cursor.execute(
+                f"UPDATE assessments_standing SET rank = CASE id {cases} END WHERE id IN ({id_list(places)})"
+            )
     pages_changed()
 
 
