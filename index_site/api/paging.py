@@ -8,7 +8,7 @@ from types import GenericAlias
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Q, QuerySet
 from msgspec import Meta
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -26,7 +26,7 @@ Order = dict[str, Any]  # field name, with a minus for descending, to type
 OLDEST_FIRST: Order = {"pk": Id}
 NEWEST_FIRST: Order = {"-pk": Id}
 
-Row = TypeVar("Row", bound=Model)
+Row = TypeVar("Row")
 
 
 class PageQuery(serializers.Serializer[Any]):
@@ -46,7 +46,7 @@ def page_shape(item: type[Shape]) -> type[Shape]:
 def paged(
     request: Request,
     query: dict[str, Any],
-    rows: QuerySet[Row],
+    rows: QuerySet[Any, Row],
     order: Order,
     present: Callable[[list[Row]], Sequence[Shape]],
 ) -> Response:

@@ -35,7 +35,7 @@ def thin(rows: Sequence[Row], allowance: int, too_few: int = 0) -> Thinned:
 def read_thinned(read: Reader, wanted: int, allowance: int, too_few: int) -> Thinned:
     """At least `wanted` thinned rows, if there are as many, without fetching a whole crowd.
 
-    The first look finds the crowds at the head of the list, and the second reads past them. More are needed
+    The first look finds any crowds at the head of the list, and the second reads past them. More are needed
     only where further crowds stand in line.
     """
     window = 2 * wanted + 200
@@ -44,7 +44,9 @@ def read_thinned(read: Reader, wanted: int, allowance: int, too_few: int) -> Thi
     for look in range(_MOST_LOOKS):
         rows = read(window, left_out, spared)
         thinned = thin(rows, allowance, 0 if left_out else too_few)
-        if look and (len(rows) < window or len(thinned.rows) >= wanted):
+        if len(rows) < window or len(thinned.rows) >= wanted:
+            if not look:
+                read(0, (), ())  # so that size does not change a page's queries
             break
         sizes = Counter(crowd for _, crowd in rows)
         large = {crowd for crowd in thinned.folded if sizes[crowd] > allowance + _WORTH_LEAVING_OUT}

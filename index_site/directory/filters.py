@@ -10,8 +10,10 @@ from index_site.catalogue.categories import Category
 from index_site.catalogue.models import Provider
 from index_site.directory import traits
 from index_site.directory.models import ORDERS, Entry, has_any_bit
-from index_site.directory.search import Results, Scope, search
+from index_site.directory.postings import Scope
+from index_site.directory.search import Results, search
 from index_site.directory.traits import ALIVE, LIVENESS, TRAITS, UNKNOWN, Trait
+from index_site.id_lists import among
 
 SORTS = {
     "evidence": "Best evidenced",
@@ -83,8 +85,10 @@ class DirectoryFilter(django_filters.FilterSet):  # type: ignore[misc]
         by_cost = defaultdict(list)
         for pk, hit in self.results.hits.items():
             by_cost[hit.cost].append(pk)
-        relevance = Case(*(When(pk__in=ids, then=cost) for cost, ids in by_cost.items()), default=Value(0))
-        found = queryset.filter(pk__in=self.results.hits).annotate(relevance=relevance)
+        relevance = Case(
+            *(When(pk__in=among(ids), then=cost) for cost, ids in by_cost.items()), default=Value(0)
+        )
+        found = queryset.filter(pk__in=among(self.results.hits)).annotate(relevance=relevance)
         return found.order_by(*(order if "sort" in asked else ("relevance", *order)))
 
 

@@ -68,6 +68,8 @@ def _thinned(entries: QuerySet[Entry], chosen: DirectoryFilter, wanted: int) -> 
         return crowds.thin(list(pairs), _SHOWN_OF_A_CROWD, _TOO_FEW_TO_FOLD)
 
     def read(limit: int, left_out: Collection[int], spared: Collection[int]) -> list[crowds.Row]:
-        return list(pairs.filter(~Q(crowd__in=left_out) | Q(pk__in=spared))[:limit])
+        return list(
+            pairs.filter(~Q(crowd__in=left_out) | Q(pk__in=spared))[:limit] if limit else pairs.filter(pk=0)
+        )
 
     return crowds.read_thinned(read, wanted, _SHOWN_OF_A_CROWD, _TOO_FEW_TO_FOLD)

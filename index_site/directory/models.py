@@ -8,6 +8,7 @@ from django.db.models.lookups import GreaterThan
 from index_site.catalogue.categories import Category
 from index_site.catalogue.models import Provider, Server
 from index_site.directory.flags import FLAGS, Flag
+from index_site.directory.terms import REVIEWED_NAME
 from index_site.directory.traits import ATTRIBUTION
 from scoring.methods import METHODS
 from scoring.plain_text import clip
@@ -40,7 +41,9 @@ def has_any_bit(mask: int) -> GreaterThan:
 def _covering(name: str, *fields: str) -> models.Index:
     """A list is filtered and folded from its index alone, without reading the rows that it passes over."""
     columns = [field.replace("server_id", "server") for field in fields]
-    return models.Index(fields=list(dict.fromkeys([*columns, "traits", "crowd"])), name=f"entry_{name}")
+    return models.Index(
+        fields=list(dict.fromkeys([*columns, "traits", "crowd", "category"])), name=f"entry_{name}"
+    )
 
 
 class Entry(models.Model):
@@ -110,7 +113,12 @@ class Posting(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["entry", "term"], name="one_posting_a_term")]
-        indexes = [models.Index(fields=["term", "weight", "entry"], name="posting_best_first")]
+        indexes = [
+            models.Index(fields=["term", "weight", "entry", "place"], name="posting_best_first"),
+            models.Index(
+                fields=["term"], condition=models.Q(weight=REVIEWED_NAME), name="posting_reviewed_name"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.term

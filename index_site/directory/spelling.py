@@ -1,11 +1,11 @@
 """The indexed terms that a typed word could mean. The postings' own index serves as the vocabulary."""
 
-from collections.abc import Sequence
+import json
 from string import ascii_lowercase
 
 from django.db import connection
 
-from index_site.directory.terms import Backing, Place
+from index_site.directory.terms import REVIEWED_NAME
 
 # What a match costs on top of its posting's weight.
 _COMPLETED, _MISTYPED = 7, 13
@@ -15,14 +15,23 @@ _MOST_OF_A_KIND = 4
 
 _BEST_WEIGHT = "(SELECT MIN(weight) FROM directory_posting WHERE term = {})"
 _NEXT_TERM = "(SELECT CAST(MIN(term) AS text) FROM directory_posting WHERE term > {})"
-# Steps from one distinct term to the next, so that a common word costs no more than a rare one.
-_COMPLETIONS = f"""
+_ITEMS_OF_JSON = {"postgresql": "json_array_elements_text", "sqlite": "json_each"}
+# It steps from one distinct term to the next, so that a common word costs no more than a rare one. The
+# hundreds of possible slips are looked up only for a word that is not in the index.
+_NEARBY = f"""
     WITH RECURSIVE later(word, step) AS (
-        SELECT {_NEXT_TERM.format("%s")}, 1
+        SELECT CAST(%(word)s AS text), 0
         UNION ALL
-        SELECT {_NEXT_TERM.format("later.word")}, step + 1 FROM later WHERE word LIKE %s AND step < %s
+        SELECT {_NEXT_TERM.format("later.word")}, step + 1 FROM later
+        WHERE word LIKE %(start)s AND step < %(steps)s
     )
-    SELECT word, {_BEST_WEIGHT.format("later.word")} FROM later WHERE word LIKE %s
+    SELECT word, {_BEST_WEIGHT.format("later.word")} FROM later WHERE word LIKE %(start)s
+    UNION ALL
+    SELECT value, {_BEST_WEIGHT.format("slip.value")} FROM {{}}(%(slips)s) AS slip
+    WHERE {_BEST_WEIGHT.format("%(word)s")} IS NULL
+    UNION ALL
+    SELECT DISTINCT term, weight FROM directory_posting
+    WHERE weight = {REVIEWED_NAME} AND LENGTH(term) BETWEEN %(length)s - 1 AND %(length)s + 1
 """
 
 
@@ -32,14 +41,15 @@ def meanings_of(word: str) -> dict[str, int]:
     A word that is in the index is still taken for a slip of a reviewed server's name, or else registering
     the slip would hide the real one.
     """
-    near = _weights([word, *sorted(_slips(word))])
-    own_weight = near.pop(word, None)
-    exact = {} if own_weight is None else {word: 0}
-    completions = _best(_completions(word)) if len(word) >= _SHORTEST_TO_COMPLETE else []
+    slips, completes = _slips(word), len(word) >= _SHORTEST_TO_COMPLETE
+    weights = _nearby(word, slips, _COMPLETIONS_READ if completes else 0)
+    own_weight = weights.pop(word, None)
+    completions = {term: weight for term, weight in weights.items() if completes and term.startswith(word)}
+    near = {term: weight for term, weight in weights.items() if term in slips}
     if own_weight is not None:
-        famous = Place.WHOLE_NAME + Backing.REVIEWED
-        near = {term: weight for term, weight in near.items() if weight <= famous < own_weight}
-    return dict.fromkeys(_best(near), _MISTYPED) | dict.fromkeys(completions, _COMPLETED) | exact
+        near = {term: weight for term, weight in near.items() if weight <= REVIEWED_NAME < own_weight}
+    exact = {} if own_weight is None else {word: 0}
+    return dict.fromkeys(_best(near), _MISTYPED) | dict.fromkeys(_best(completions), _COMPLETED) | exact
 
 
 def _slips(word: str) -> set[str]:
@@ -54,20 +64,18 @@ def _slips(word: str) -> set[str]:
     return slips - {word}
 
 
-def _weights(terms: Sequence[str]) -> dict[str, int]:
-    """The best weight of each of these terms that is in the index."""
-    values = ", ".join(["(%s)"] * len(terms))
+def _nearby(word: str, slips: set[str], completions: int) -> dict[str, int]:
+    """The best weight of the word itself, and of each indexed term that it might stand for."""
+    values: dict[str, str | int] = {
+        "word": word,
+        "start": f"{word}%",
+        "steps": completions,
+        "slips": json.dumps(list(slips)),
+        "length": len(word),
+    }
     with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT column1, {_BEST_WEIGHT.format('column1')} FROM (VALUES {values}) AS asked", terms
-        )
+        cursor.execute(_NEARBY.format(_ITEMS_OF_JSON[connection.vendor]), values)
         return {term: weight for term, weight in cursor.fetchall() if weight is not None}
-
-
-def _completions(word: str) -> dict[str, int]:
-    with connection.cursor() as cursor:
-        cursor.execute(_COMPLETIONS, [word, f"{word}%", _COMPLETIONS_READ, f"{word}%"])
-        return dict(cursor.fetchall())
 
 
 def _best(weights: dict[str, int]) -> list[str]:

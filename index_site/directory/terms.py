@@ -47,6 +47,10 @@ class Backing(IntEnum):
     BORROWED = 24
 
 
+# The weight of a posting that is a reviewed server's whole name, and of no other.
+REVIEWED_NAME = Place.WHOLE_NAME.value + Backing.REVIEWED.value
+
+
 class Searchable(NamedTuple):
     name: str
     registry_name: str

@@ -3,13 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import In
 
 from index_site.assessments.models import Standing
+from index_site.catalogue.models import Component
 from index_site.directory.models import Posting
 from index_site.directory.query import read_query
 from index_site.directory.spelling import meanings_of
 from index_site.directory.terms import Backing, Place
+from index_site.id_lists import among
+
+# With this many servers of the name, a page fills sooner by going down the board than by sorting them all.
+_MANY = 1000
 
 
 @dataclass(frozen=True)
@@ -39,10 +46,21 @@ class Board:
         return rows.order_by(*order, "component_id")
 
     @cached_property
-    def _named(self) -> list[Q]:
+    def _named(self) -> list[Q | Coalesce]:
         """Each typed word is in its server's name, publisher or addresses, by the directory's terms."""
         if not self.search:
             return []
         named = Posting.objects.filter(place__lte=Place.PART, weight__lte=Place.PART + max(Backing))
         meanings = [list(meanings_of(word)) for word in read_query(self.search).words] or [[]]
-        return [Q(component__server__in=named.filter(term__in=terms).values("entry")) for terms in meanings]
+        first, *others = (named.filter(term__in=terms).values_list("entry", flat=True) for terms in meanings)
+        servers = first.filter(*(_whole(Q(entry__in=other)) for other in others))
+        few = list(servers[:_MANY])
+        if len(few) < _MANY:
+            return [Q(component__server__in=among(few))]
+        its_server = Subquery(Component.objects.filter(pk=OuterRef("component")).values("server"))
+        return [_whole(In(its_server, servers.query))]
+
+
+def _whole(among_rows: Q | In) -> Coalesce:
+    """Wrapped, a subquery is hashed once. As a join, PostgreSQL would look up each of thousands of rows."""
+    return Coalesce(among_rows, False, output_field=BooleanField())

@@ -10,6 +10,7 @@ from django.db import connection
 
 from index_site.advisories.models import Hit
 from index_site.catalogue.models import label_of
+from index_site.id_lists import id_list
 from scoring.posture.facts import Unranked
 
 # Above this many rows, a reason that every one of them has is about the index, not about any server.
@@ -86,7 +87,7 @@ class Row:
 def rows_of(component_ids: Sequence[int], method: str) -> list[Row]:
     if not component_ids:
         return []
-    ids = ", ".join(str(int(pk)) for pk in component_ids)
+    ids = id_list(component_ids)
     rows, decode = {}, msgspec.json.decode
     with connection.cursor() as cursor:
         cursor.execute(_ROWS.format(ids), [method])

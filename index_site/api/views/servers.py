@@ -1,5 +1,7 @@
 """Servers: the directory's search and filters, and one server."""
 
+from typing import Any
+
 from django.http import HttpResponse, HttpResponsePermanentRedirect
 from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter
@@ -9,13 +11,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from index_site.api.base import ReadView, query_of, reads
-from index_site.api.paging import OLDEST_FIRST, Id, PageQuery, Whole, Word, page_shape, paged
+from index_site.api.paging import Id, Order, PageQuery, Whole, Word, page_shape, paged
 from index_site.api.shapes.catalogue import Server, ServerDetail, server_of, servers_of
 from index_site.api.views.components import alerts_of
 from index_site.assessments.headlines import headline_of
+from index_site.catalogue import models
 from index_site.catalogue.addresses import server_at
 from index_site.directory.filters import DirectoryFilter
-from index_site.directory.models import Entry
 from index_site.servers import stops
 from index_site.servers.snapshot import load_snapshots
 
@@ -38,11 +40,14 @@ class Servers(ReadView):
         query, chosen = query_of(request, PageQuery), DirectoryFilter(request.query_params)
         if not chosen.is_valid():
             raise ValidationError({name: list(errors) for name, errors in chosen.errors.items()})
-        rows, order = chosen.qs.select_related("server__provider"), OLDEST_FIRST
+        rows = chosen.qs
+        order: Order = {"server_id": Id}
         if chosen.form.cleaned_data["q"] or chosen.form.cleaned_data["sort"]:
             kinds = {"sort_name": Word, "server_id": Id, "-server_id": Id}
             order = {name: kinds.get(name, Whole) for name in rows.query.order_by}
-        return paged(request, query, rows, order, _servers)
+        # Only the order's keys, so that the list is read from its index alone.
+        keys = rows.values_list(*(name.lstrip("-") for name in order), named=True)
+        return paged(request, query, keys, order, _servers)
 
 
 class OneServer(ReadView):
@@ -65,5 +70,7 @@ class OneServer(ReadView):
         return Response(detail)
 
 
-def _servers(entries: list[Entry]) -> list[Server]:
-    return servers_of([entry.server for entry in entries])
+def _servers(keys: list[Any]) -> list[Server]:
+    ids = [row.server_id for row in keys]
+    found = models.Server.objects.select_related("provider").in_bulk(ids)
+    return servers_of([found[pk] for pk in ids if pk in found])

@@ -143,39 +143,43 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(
-                fields=["merit", "sort_name", "server", "traits", "crowd"], name="entry_evidence"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["sort_name", "server", "traits", "crowd"], name="entry_name"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["-server", "traits", "crowd"], name="entry_newest"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(
-                fields=["posture_order", "merit", "server", "traits", "crowd"], name="entry_posture"
+                fields=["merit", "sort_name", "server", "traits", "crowd", "category"], name="entry_evidence"
             ),
         ),
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(
-                fields=["trust_order", "merit", "server", "traits", "crowd"], name="entry_trust"
+                fields=["sort_name", "server", "traits", "crowd", "category"], name="entry_name"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(fields=["-server", "traits", "crowd", "category"], name="entry_newest"),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(
+                fields=["posture_order", "merit", "server", "traits", "crowd", "category"],
+                name="entry_posture",
             ),
         ),
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(
-                fields=["exposure_order", "merit", "server", "traits", "crowd"], name="entry_exposure"
+                fields=["trust_order", "merit", "server", "traits", "crowd", "category"], name="entry_trust"
             ),
         ),
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(
-                fields=["grade_order", "merit", "server", "traits", "crowd"], name="entry_grade"
+                fields=["exposure_order", "merit", "server", "traits", "crowd", "category"],
+                name="entry_exposure",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(
+                fields=["grade_order", "merit", "server", "traits", "crowd", "category"], name="entry_grade"
             ),
         ),
         migrations.AddIndex(
@@ -187,12 +191,19 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(
-                fields=["provider", "merit", "sort_name", "server", "traits", "crowd"], name="entry_provider"
+                fields=["provider", "merit", "sort_name", "server", "traits", "crowd", "category"],
+                name="entry_provider",
             ),
         ),
         migrations.AddIndex(
             model_name="posting",
-            index=models.Index(fields=["term", "weight", "entry"], name="posting_best_first"),
+            index=models.Index(fields=["term", "weight", "entry", "place"], name="posting_best_first"),
+        ),
+        migrations.AddIndex(
+            model_name="posting",
+            index=models.Index(
+                condition=models.Q(("weight", 10)), fields=["term"], name="posting_reviewed_name"
+            ),
         ),
         migrations.AddConstraint(
             model_name="posting",

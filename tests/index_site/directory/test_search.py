@@ -94,10 +94,16 @@ def test_a_mended_spelling_is_said_once(vendor, client):
     assert "similar spelling" not in client.get("/servers/?q=ledgerly").text.lower()
 
 
-def test_every_word_must_match(listed, names):
-    listed("Weather Norway")
+@pytest.mark.parametrize("common_from", [0, 400])
+def test_every_word_must_match(listed, names, monkeypatch, common_from):
+    monkeypatch.setattr("index_site.directory.search._WORTH_CROSSING", common_from)
+    listed("Weather Norway", description="Hourly.")
     listed("Weather Chile")
-    assert names("chile weather") == ["Weather Chile"]
+    listed("Chile Tides", description="Hourly.")
+    listed("Andes", "pkg:pypi/andes", description="Chilean weather, hourly.")
+    assert names("chile weather") == ["Weather Chile", "Andes"]
+    assert names("chile weather", ecosystem="pypi") == ["Andes"]
+    assert names("chile hourly weather") == ["Andes"]
     assert names("weather zzyzx") == []
 
 

@@ -114,7 +114,11 @@ def test_every_string_of_a_row_stays_text(client, attributed, rankable):
         ("?!", []),
     ],
 )
-def test_the_name_filter_reads_names_and_addresses_and_not_tools(client, board, typed, names):
+@pytest.mark.parametrize("many", [1, 1000])
+def test_the_name_filter_reads_names_and_addresses_and_not_tools(
+    client, board, monkeypatch, typed, names, many
+):
+    monkeypatch.setattr("index_site.leaderboards.boards._MANY", many)
     assert [name for _, name in ranks(client, f"?q={typed}")] == names
 
 
