@@ -26,7 +26,6 @@ from benchmarks.scale.serving import cpu_seconds, family_of, load_average, peak_
 from scanner.egress import pace_of
 from scanner.probe import probe_endpoint
 from tests.support import services
-from tests.support.needs import ROOT
 
 _LEAST_A_SECOND, _MOST_MIB = 10, 500e6 / 2**20
 _LARGE_HOST_ENDPOINTS = 1258
@@ -171,7 +170,7 @@ def measure(cluster, size, count, folder):
             enter(cluster.connect(_DATABASE)),
         )
         settings = {"REDIS_URL": redis.url, "INDEX_TICK_SECONDS": "1", "INDEX_RANK_DELAY_SECONDS": "30"}
-        environment = cluster.environment(_DATABASE, PYTHONPATH=str(ROOT), **settings, **fleet.environment)
+        environment = cluster.environment(_DATABASE, **settings, **fleet.environment)
         hosts = (
             [host_of(number) for number in range(count)],
             [host_of(number, hangs=True) for number in range(count // 10)],
