@@ -97,7 +97,8 @@ def _running(service):
 def postgres(*, durable=False):
     with (
         tempfile.TemporaryDirectory(prefix="postgres-") as folder,
-        _running(Postgres(folder, durable)) as service,
+        # After a vacuum between tests the planner takes the tables for empty, and a large test crawls.
+        _running(Postgres(folder, durable, "-c autovacuum=off")) as service,
     ):
         yield service
 
