@@ -53,8 +53,8 @@ def drain(queue: str) -> None:
     from index_site.work.schedule import enrol_singletons
     from index_site.work.worker import Worker
 
+    gc.set_threshold(20_000)  # by default, a seventh of a worker's time goes on looking for cycles
     if queue == "upkeep":
-        gc.set_threshold(20_000)  # by default, a seventh of a batch's time goes on looking for cycles
         enrol_singletons()
     threads = int(os.environ.get(f"INDEX_{queue.upper()}_THREADS", _THREADS[queue]))
     Worker(queue, f"{socket.gethostname()[:80]}:{os.getpid()}", threads, _Stopping()).work(until_idle=True)

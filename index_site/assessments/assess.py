@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from index_site.assessments.causes import causes_of
 from index_site.assessments.models import SUBMITTED, Assessment, Standing
 from index_site.assessments.ranks import request_ranks
-from index_site.assessments.standings import save_standings, standing_of
+from index_site.assessments.standings import save_standings, save_times, standing_of
 from index_site.catalogue.models import Component, Link, Server
 from index_site.catalogue.signals import servers_changed
 from index_site.evidence.blobs import put_blobs
@@ -61,7 +61,8 @@ def assess_components(
     components = lock(ids)
     dossiers = load_dossiers(components)
     as_of = at or timezone.now()
-    old = {(row.component_id, row.track): row for row in Standing.objects.filter(component__in=components)}
+    standings = Standing.objects.filter(component__in=components, track__in=[*only, SUBMITTED])
+    old = {(row.component_id, row.track): row for row in standings.defer("facts", "findings", "unranked")}
     changed: list[_Outcome] = []
     unchanged: list[Standing] = []
     for component in components:
@@ -81,8 +82,9 @@ def assess_components(
         standing.result_digest = sha256_hex(outcome.document)
         _set_times(standing, outcome, as_of, confirmed_now=True)
         moved.append(standing)
-    save_standings(moved, unchanged)
+    save_times(unchanged)
     if moved:
+        save_standings(moved)
         request_ranks(moved)
         links = Link.objects.filter(component_id__in={standing.component_id for standing in moved})
         servers_changed.send(Server, server_ids=set(links.values_list("server_id", flat=True)))

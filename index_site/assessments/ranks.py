@@ -11,6 +11,7 @@ from django.utils import timezone
 from index_site.assessments.models import SUBMITTED, Standing
 from index_site.id_lists import id_list
 from index_site.operations.page_cache import pages_changed
+from index_site.work.models import Job
 from index_site.work.schedule import schedule
 from scoring.editions import current_edition
 
@@ -30,7 +31,8 @@ def request_ranks(standings: Iterable[Standing]) -> None:
 
     def request() -> None:
         due = timezone.now() + timedelta(seconds=settings.RANK_DELAY_SECONDS)
-        for board in sorted(boards):
+        waiting = Job.objects.filter(kind="rank", key__in=boards, lease="", due_at__lte=due)
+        for board in sorted(boards - set(waiting.values_list("key", flat=True))):
             schedule("rank", board, at=due)
 
     # After the commit, so that writers do not queue up behind the lock on a board's one job row.

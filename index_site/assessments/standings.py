@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.db import connection
 from django.db.models import OuterRef, Subquery
 
 from index_site.assessments.models import SUBMITTED, Assessment, Standing
@@ -13,7 +14,10 @@ from scoring.editions import Edition
 from scoring.scorecard import Scorecard
 
 _LONGEST_FACT_BYTES = 800
-_TIMES = ["confirmed_at", "evidence_at", "review_at", "awaits_source"]
+_SAVE_TIMES = """
+    UPDATE assessments_standing SET confirmed_at = %s, evidence_at = %s, review_at = %s, awaits_source = %s
+    WHERE id = %s
+"""
 _PLACEMENT = ("listed", "category")
 _FROM_THE_RESULT = [
     field.name
@@ -57,13 +61,22 @@ def standing_of(
     return standing
 
 
-def save_standings(moved: list[Standing], unchanged: list[Standing]) -> None:
-    for rows, fields in ((moved, _FROM_THE_RESULT), (unchanged, _TIMES)):
-        for row in rows:
-            row.pk = None  # matched by component and track
-        Standing.objects.bulk_create(
-            rows, update_conflicts=True, unique_fields=["component", "track"], update_fields=fields
-        )
+def save_standings(standings: list[Standing]) -> None:
+    Standing.objects.bulk_create(
+        standings, update_conflicts=True, unique_fields=["component", "track"], update_fields=_FROM_THE_RESULT
+    )
+
+
+def save_times(standings: list[Standing]) -> None:
+    """In SQL, since `bulk_update` takes longer to word this than a method takes to score."""
+    adapt = connection.ops.adapt_datetimefield_value
+    rows = [
+        (adapt(row.confirmed_at), adapt(row.evidence_at), adapt(row.review_at), row.awaits_source, row.pk)
+        for row in standings
+    ]
+    if rows:
+        with connection.cursor() as cursor:
+            cursor.executemany(_SAVE_TIMES, rows)
 
 
 def refresh_placement(server_ids: Iterable[int]) -> None:

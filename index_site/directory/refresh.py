@@ -1,7 +1,9 @@
 """Keeps directory rows and their search terms current, writing only what differs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import msgspec
 from django.db import connection, transaction
@@ -17,6 +19,8 @@ from index_site.directory.terms import Searchable, terms_of
 _BATCH = 500
 _POSTINGS_A_STATEMENT = 150
 _DERIVED = [field for field in Entry._meta.concrete_fields if not field.primary_key]
+
+_gathered: ContextVar[set[int] | None] = ContextVar("gathered", default=None)
 
 PostingRow = tuple[int, str, int, int, str]
 
@@ -39,6 +43,26 @@ def refresh(server_ids: Iterable[int], *, recheck_terms: bool = False) -> int:
     """Bring these servers' rows up to date, and say how many changed."""
     ids = sorted(set(server_ids))
     return sum(_refresh(ids[start : start + _BATCH], recheck_terms) for start in range(0, len(ids), _BATCH))
+
+
+def request_refresh(server_ids: Iterable[int]) -> None:
+    """Now, or at the end of `refreshing_once`."""
+    if (gathered := _gathered.get()) is None:
+        refresh(server_ids)
+    else:
+        gathered.update(server_ids)
+
+
+@contextmanager
+def refreshing_once() -> Iterator[None]:
+    """For use inside a transaction that may change one server several times."""
+    gathered: set[int] = set()
+    outer = _gathered.set(gathered)
+    try:
+        yield
+    finally:
+        _gathered.reset(outer)
+    request_refresh(gathered)
 
 
 def rebuild() -> int:

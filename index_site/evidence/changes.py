@@ -10,7 +10,7 @@ from django.db.models import Max, Q, Sum
 from index_site.catalogue.models import Component
 from index_site.evidence import models
 from index_site.evidence.dossiers import load_records
-from index_site.evidence.store import Records, store
+from index_site.evidence.store import Records
 from scoring import limits
 from scoring.canonical import canonical_bytes
 from scoring.changes import Change, Rank, comparable, compare, compare_documents
@@ -75,26 +75,31 @@ def within_quota(component: Component, records: Records, at: datetime) -> Record
     return [admitted(record) for record in records]
 
 
-def track_changes(component: Component, records: Records, row_ids: dict[str, int], at: datetime) -> None:
-    """`row_ids` is what `store` returned for these records."""
+def track_changes(component: Component, records: Records, row_ids: dict[str, int], at: datetime) -> Records:
+    """`row_ids` is what `store` returned for these records. Returns an endpoint's history, to be stored."""
     surfaces = [record for record in records if record.slot in row_ids and _is_complete_surface(record)]
     if not surfaces:
-        return
+        return []
     baselines = {row.slot: row for row in component.baselines.all()}
+    first_seen, histories = [], []
     for record in surfaces:
         version = _server_version(record, records)
         baseline = baselines.get(record.slot)
         if baseline is None:
-            baseline = component.baselines.create(
+            baseline = models.Baseline(
+                component=component,
                 slot=record.slot,
                 evidence_id=row_ids[record.slot],
                 server_version=version,
                 observed_on=at.date(),
             )
+            first_seen.append(baseline)
         elif baseline.evidence_id != row_ids[record.slot] or isinstance(record.details, Definitions):
             _advance(component, baseline, record, row_ids[record.slot], version, at)
         if component.is_endpoint and isinstance(record.details, Definitions):
-            _store_history(component, baseline, record.how, at)
+            histories.append(_history(component, baseline, record.how, at))
+    models.Baseline.objects.bulk_create(first_seen)
+    return histories
 
 
 def _is_complete_surface(record: Evidence[Any]) -> bool:
@@ -156,7 +161,9 @@ def _advance(
     baseline.save()
 
 
-def _store_history(component: Component, baseline: models.Baseline, how: How, at: datetime) -> None:
+def _history(
+    component: Component, baseline: models.Baseline, how: How, at: datetime
+) -> Evidence[ChangeHistory]:
     recent = component.changes.filter(
         surface=models.Change.Surface.DEFINITIONS, after__how=how, observed_at__gt=at - _WINDOW
     ).aggregate(
@@ -168,4 +175,4 @@ def _store_history(component: Component, baseline: models.Baseline, how: How, at
         last_breaking_change=recent["broke"] and recent["broke"].date(),
         last_unversioned_change=recent["drifted"] and recent["drifted"].date(),
     )
-    store(component, [Observer(component.identifier, at, how).present(history)])
+    return Observer(component.identifier, at, how).present(history)

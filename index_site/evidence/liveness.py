@@ -9,25 +9,28 @@ from django.db.models import Exists, OuterRef
 from index_site.catalogue.models import Component, Link, Server
 from index_site.catalogue.signals import servers_changed
 from index_site.evidence.models import Vitals
-from index_site.evidence.store import store
+from index_site.evidence.store import Records, store
 from scoring.evidence.history import WINDOW_DAYS, Liveness
-from scoring.evidence.record import Observer
+from scoring.evidence.record import Evidence, Observer
 
 DAYS_TO_DECAY = 3
 DAYS_TO_DEATH = 7
 _DAYS_KEPT = 90
 
 
-def record_day(component: Component, *, up: bool, at: datetime) -> None:
-    """Many looks in one day count as one, and one answer makes the whole day up. Death is final."""
+def record_day(component: Component, *, up: bool, at: datetime) -> Records:
+    """Many looks in one day count as one, and one answer makes the whole day up. Death is final.
+
+    Returns the summary, to be stored.
+    """
     if component.dead_at:
-        return
+        return []
     vitals = Vitals.objects.filter(component=component).first() or Vitals(
         component=component, days=Vitals.UNOBSERVED, last_day=at.date()
     )
     elapsed = (at.date() - vitals.last_day).days
     if elapsed < 0:
-        return
+        return []
     days = (vitals.days + Vitals.UNOBSERVED * min(elapsed, _DAYS_KEPT))[-_DAYS_KEPT:]
     if up:
         vitals.streak = 0
@@ -35,10 +38,10 @@ def record_day(component: Component, *, up: bool, at: datetime) -> None:
         vitals.streak += 1
     vitals.days = days[:-1] + (Vitals.UP if up or days[-1] == Vitals.UP else Vitals.DOWN)
     vitals.last_day = at.date()
-    vitals.save()
+    vitals.save(force_insert=vitals._state.adding)
     if vitals.streak >= DAYS_TO_DEATH:
         _set_death(component, at)
-    _store_summary(component, vitals, at)
+    return [_summary(component, vitals, at)]
 
 
 @transaction.atomic
@@ -48,7 +51,7 @@ def reinstate(component: Component, at: datetime) -> None:
     if vitals := Vitals.objects.filter(component=component).first():
         vitals.streak = 0
         vitals.save()
-        _store_summary(component, vitals, at)
+        store(component, [_summary(component, vitals, at)])
 
 
 def refresh_listing(server_ids: Iterable[int], at: datetime) -> None:
@@ -79,8 +82,8 @@ def _set_death(component: Component, at: datetime | None) -> None:
     component.refresh_from_db()
 
 
-def _store_summary(component: Component, vitals: Vitals, at: datetime) -> None:
+def _summary(component: Component, vitals: Vitals, at: datetime) -> Evidence[Liveness]:
     # The last 30 days that we observed, so that an outage of ours neither shortens nor moves the record.
     window = vitals.days.replace(Vitals.UNOBSERVED, "")[-WINDOW_DAYS:]
     summary = Liveness(len(window), window.count(Vitals.UP), vitals.streak, component.dead_at is not None)
-    store(component, [Observer(component.identifier, at).present(summary)])
+    return Observer(component.identifier, at).present(summary)

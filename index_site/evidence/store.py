@@ -37,6 +37,13 @@ def store(
     its kind is in `supersede`. `follows` names a source whose checkpoint keeps confirming these records.
     """
     lock([component.pk])
+    return store_locked(component, records, supersede=supersede, follows=follows)
+
+
+def store_locked(
+    component: Component, records: Records, *, supersede: Collection[type[Details]] = (), follows: str = ""
+) -> dict[str, int]:
+    """`store`, for a caller that holds the component's lock."""
     superseding = {kind.check_id() for kind in supersede}
     latest = {record.slot: _masked(record) for record in records}
     rows = models.CurrentEvidence.objects.filter(component=component, slot__in=latest).annotate(

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from index_site.assessments.assess import assess
 from index_site.catalogue import models
 from index_site.catalogue.models import Component
+from index_site.directory.refresh import refreshing_once
 from index_site.evidence.changes import track_changes, within_quota
 from index_site.evidence.dossiers import load_dossier
 from index_site.evidence.liveness import record_day
-from index_site.evidence.store import Records, lock, retire, retire_other_subjects, store
+from index_site.evidence.store import Records, lock, retire, retire_other_subjects, store_locked
 from scanner.packages.identity import PackageRef, ReleaseReading
 from scoring.evidence.discovery import AuthorizationServer, ResourceMetadata
 from scoring.evidence.endpoint import Outcome, Probe
@@ -39,6 +40,7 @@ def probe_record(records: Records) -> tuple[Evidence[Any], Probe]:
 
 
 @transaction.atomic
+@refreshing_once()
 def record_probe(component: Component, records: Records, at: datetime) -> None:
     """One probe of an endpoint, anonymous or with its owner's token."""
     (component,) = lock([component.pk])
@@ -46,16 +48,18 @@ def record_probe(component: Component, records: Records, at: datetime) -> None:
     # A login wall is the server's own answer: tools that it once listed to anyone are now unknown.
     supersede = (Handshake, Definitions) if probe.outcome is Outcome.AUTH_REQUIRED else ()
     records = within_quota(component, records, at)
-    track_changes(component, records, store(component, records, supersede=supersede), at)
+    summaries = track_changes(component, records, store_locked(component, records, supersede=supersede), at)
     if any(item.known and item.check == ResourceMetadata.check_id() for item in records):
         issuers = [item.key for item in records if item.check == AuthorizationServer.check_id()]
         retire(component, AuthorizationServer, keep_keys=issuers)
     if record.how is How.PUBLIC and probe.outcome in _HOST_IS_UP:
-        _reached(component, up=_HOST_IS_UP[probe.outcome], at=at)
+        summaries = [*summaries, *_reached(component, up=_HOST_IS_UP[probe.outcome], at=at)]
+    store_locked(component, summaries)
     assess(component, at)
 
 
 @transaction.atomic
+@refreshing_once()
 def record_release(component: Component, reading: ReleaseReading, others: Records, at: datetime) -> bool:
     """One look at a package's registry. Says whether the release to assess has changed."""
     (component,) = lock([component.pk])
@@ -67,22 +71,23 @@ def record_release(component: Component, reading: ReleaseReading, others: Record
         _remember_release(component, release, reading)
     if release and is_new:
         _move_to(component, release)
-    store(component, [record, *_without_half_answers(component, others)])
+    store_locked(component, [record, *_without_half_answers(component, others)])
     if record.known:
         gone = record.state is State.ABSENT or (release and release.status is ReleaseStatus.UNPUBLISHED)
-        _reached(component, up=not gone, at=at)
+        store_locked(component, _reached(component, up=not gone, at=at))
     assess(component, at)
     return is_new
 
 
 @transaction.atomic
+@refreshing_once()
 def record_about_release(component: Component, version: str, records: Records, at: datetime) -> None:
     """Slower work on one release: its tree, artifact or capture. It is dropped if a newer one has come."""
     (component,) = lock([component.pk])
     if component.version == version:
         # A capture is only made when the stored one no longer applies, so even a failed one replaces it.
         supersede = (Capture, Handshake, Definitions) if any(r.how is How.SANDBOX for r in records) else ()
-        track_changes(component, records, store(component, records, supersede=supersede), at)
+        track_changes(component, records, store_locked(component, records, supersede=supersede), at)
         assess(component, at)
 
 
@@ -117,10 +122,10 @@ def _is_half_answer(record: Evidence[Any]) -> bool:
     return False
 
 
-def _reached(component: Component, *, up: bool, at: datetime) -> None:
+def _reached(component: Component, *, up: bool, at: datetime) -> Records:
     component.checked_at = at
     component.save(update_fields=["checked_at"])
-    record_day(component, up=up, at=at)
+    return record_day(component, up=up, at=at)
 
 
 def _remember_release(component: Component, release: Release, reading: ReleaseReading) -> None:
@@ -151,4 +156,4 @@ def _move_to(component: Component, release: Release) -> None:
     retire_other_subjects(component, [ref.purl])
     component.version = release.version
     component.save(update_fields=["version"])
-    store(component, reusable)
+    store_locked(component, reusable)

@@ -27,7 +27,7 @@ class Worker:
         self.stopping = stopping or threading.Event()
         self._turns = threading.Semaphore(_TURNS)
         self._running: dict[Future[None], Run] = {}
-        self._renewed = time.monotonic()
+        self._renewed = self._claimed = time.monotonic()
 
     def work(self, *, until_idle: bool = False) -> None:
         """Work until stopped or, with `until_idle`, until nothing is due or running."""
@@ -53,8 +53,11 @@ class Worker:
                     run.renew()
                 self._renewed = time.monotonic()
             room = self.threads - len(self._running) if claiming else 0
-            jobs = claim(self.queue, self.name, room) if room else []
-            return [Run(job, self.stopping, self._turns) for job in jobs]
+            # A busy worker claims for several threads at once, which costs little more than for one.
+            if not room or (room < self.threads // 6 and time.monotonic() - self._claimed < _POLL_SECONDS):
+                return []
+            self._claimed = time.monotonic()
+            return [Run(job, self.stopping, self._turns) for job in claim(self.queue, self.name, room)]
         except DatabaseError as error:
             log.warning("the %s queue cannot reach the database: %s", self.queue, error)
             return []

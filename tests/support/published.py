@@ -22,7 +22,7 @@ ATOM = {"": "http://www.w3.org/2005/Atom"}
 def redefine(component, *tools, minutes=2):
     at = dossiers.NOW + timedelta(minutes=minutes)
     records = [dossiers.seen(dossiers.definitions(*tools), subject=component.identifier, at=at)]
-    track_changes(component, records, store(component, records), at)
+    store(component, track_changes(component, records, store(component, records), at))
     assess(component, at)
 
 

@@ -13,6 +13,7 @@ from index_site.directory.census import keep, take_census
 from index_site.directory.refresh import rebuild
 from index_site.evidence.liveness import DAYS_TO_DEATH, DAYS_TO_DECAY, record_day
 from index_site.evidence.models import Source
+from index_site.evidence.store import store
 from index_site.replies.cases.decisions import decide
 from index_site.replies.cases.disputes import open_dispute
 from index_site.replies.cases.submissions import submit
@@ -103,7 +104,7 @@ def _endpoints(maintainer, staff):
             name, d.changed(d.hosted(), Probe, outcome=Outcome.UNREACHABLE, http_status=None)
         )
         for ago in reversed(range(days + 3)):
-            record_day(component, up=ago >= days, at=d.NOW - timedelta(days=ago))
+            store(component, record_day(component, up=ago >= days, at=d.NOW - timedelta(days=ago)))
         assess(component, d.NOW)
 
 
