@@ -57,5 +57,5 @@ class Advisories(Details, frozen=True, tag="advisories"):
 
     matches: tuple[AdvisoryMatch, ...] = ()
     tree_checked: bool = False
-    # "name@version" that an advisory names but whose version cannot be ordered. Never read as clean.
+    # "name@version" that an advisory may cover: a version with no order, or a bundled namesake. Never clean.
     undecided: tuple[str, ...] = ()

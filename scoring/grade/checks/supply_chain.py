@@ -40,7 +40,7 @@ def _gap(inputs: Inputs) -> str:
     if not advisories.found.tree_checked:
         return "The release's dependencies were not checked for advisories."
     if advisories.found.undecided:
-        return "An advisory names a package whose version we could not place in its range."
+        return "An advisory names one of its packages, and we could not tell whether it applies."
     if integrity is None or not integrity.known:
         return because("The download was not compared with the registry's digest.", integrity)
     if release.install_scripts is None:
