@@ -45,8 +45,6 @@ def read_thinned(read: Reader, wanted: int, allowance: int, too_few: int) -> Thi
         rows = read(window, left_out, spared)
         thinned = thin(rows, allowance, 0 if left_out else too_few)
         if len(rows) < window or len(thinned.rows) >= wanted:
-            if not look:
-                read(0, (), ())  # so that size does not change a page's queries
             break
         sizes = Counter(crowd for _, crowd in rows)
         large = {crowd for crowd in thinned.folded if sizes[crowd] > allowance + _WORTH_LEAVING_OUT}

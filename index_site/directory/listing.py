@@ -1,4 +1,4 @@
-"""One page of the directory, in a fixed number of queries."""
+"""One page of the directory, in a bounded number of queries."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -68,8 +68,6 @@ def _thinned(entries: QuerySet[Entry], chosen: DirectoryFilter, wanted: int) -> 
         return crowds.thin(list(pairs), _SHOWN_OF_A_CROWD, _TOO_FEW_TO_FOLD)
 
     def read(limit: int, left_out: Collection[int], spared: Collection[int]) -> list[crowds.Row]:
-        return list(
-            pairs.filter(~Q(crowd__in=left_out) | Q(pk__in=spared))[:limit] if limit else pairs.filter(pk=0)
-        )
+        return list(pairs.filter(~Q(crowd__in=left_out) | Q(pk__in=spared))[:limit])
 
     return crowds.read_thinned(read, wanted, _SHOWN_OF_A_CROWD, _TOO_FEW_TO_FOLD)

@@ -77,9 +77,8 @@ def _shared_out(matches: list[Match], leads: list[Lead], scope: Scope) -> dict[i
         sizes = Counter(match.lead for match in matches)
         crowded = {match.lead for match in matches if match.crowd in left_out}
         leads = [leads[n] for n in sorted(crowded) if sizes[n] > MOST_RESULTS]
-        # With nothing to read past, the look is for no rows, so that size does not change a page's queries.
-        matches = read(leads, scope, MOST_RESULTS + 1, left_out) if leads else read([Lead({"": 0})], scope, 0)
-        found |= _crowds(matches)
+        if leads:
+            found |= _crowds(matches := read(leads, scope, MOST_RESULTS + 1, left_out))
         fair = thin(list(found.items()), _FAIR_SHARE)
         if fair.folded <= left_out:
             break

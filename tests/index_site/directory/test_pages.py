@@ -37,14 +37,14 @@ def test_crowds_in_line_bury_nobody_and_paging_repeats_nobody(crowd, listed, cli
 @pytest.mark.parametrize(
     "url", ["/servers/", "/servers/?q=weather", "/servers/?catch_all=unknown&sort=trust"]
 )
-def test_queries_do_not_grow_with_the_index(crowd, client, url):
+def test_reading_past_a_crowd_takes_one_more_query(crowd, client, url):
     counts = []
     for publisher, size in (("few", 10), ("many", 600)):
         crowd(publisher, size)
         with CaptureQueriesContext(connection) as queries:
             assert slugs_on(client, url)
         counts.append(len(queries))
-    assert counts[0] == counts[1]
+    assert counts[1] == counts[0] + 1
 
 
 def test_a_bad_filter_is_named_and_the_rest_still_apply(listed, client):
