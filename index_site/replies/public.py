@@ -43,7 +43,9 @@ def maintainers_settings(component: Component) -> tuple[list[str], Recipe | None
 
 def open_disputes(component: Component) -> dict[tuple[str, str], Dispute]:
     """Verified maintainers' only, by ("tool", name), ("finding", identity) or ("evidence", str(id))."""
-    maintainers = verified_claims(component.pk).values("user")
+    maintainers = list(verified_claims(component.pk).values_list("user", flat=True))
+    if not maintainers:
+        return {}
     disputes = Dispute.objects.filter(component=component, status=Case.Status.OPEN, user__in=maintainers)
     disputes = disputes.select_related("component__server").order_by("pk")
     return {(dispute.target, dispute.key): dispute for dispute in disputes}

@@ -18,10 +18,12 @@ register.simple_tag(page_url, name="reply_url")
 @register.inclusion_tag("replies/summary.html")
 def maintainer_replies(component: Component, most: int = 3) -> dict[str, Any]:
     """The claim, and the `most` recent of each of: replies, open disputes, decisions, redactions."""
-    claim = public.verified_claims(component.pk).first()
-    replies = list(public.published_replies(component)[: most + 1])
+    # Most components have no claim and no case, and the wide queries were a sixth of their page's time.
+    ever_claimed, has_cases = component.claims.exists(), component.cases.exists()
+    claim = public.verified_claims(component.pk).first() if ever_claimed else None
+    replies = list(public.published_replies(component)[: most + 1]) if ever_claimed else []
     disputes = list(public.open_disputes(component).values()) if claim else []
-    decided = list(public.decided_disputes().filter(component=component)[: most + 1])
+    decided = list(public.decided_disputes().filter(component=component)[: most + 1]) if has_cases else []
     redactions = list(component.redactions.order_by("-pk")[: most + 1])
     return {
         "component": component,
