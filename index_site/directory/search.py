@@ -71,14 +71,17 @@ def _crowds(matches: list[Match]) -> dict[int, int]:
 def _shared_out(matches: list[Match], leads: list[Lead], scope: Scope) -> dict[int, int]:
     """Reads again, past any publisher that fills the results, and puts its surplus last."""
     found = _crowds(matches)
+    fair = thin(list(found.items()), _FAIR_SHARE)
     left_out: set[int] = set()
     for _ in range(_MOST_LOOKS):
-        left_out |= thin(list(found.items()), _FAIR_SHARE).folded
+        left_out |= fair.folded
         sizes = Counter(match.lead for match in matches)
         crowded = {match.lead for match in matches if match.crowd in left_out}
         leads = [leads[n] for n in sorted(crowded) if sizes[n] > MOST_RESULTS]
-        if leads:
-            found |= _crowds(matches := read(leads, scope, MOST_RESULTS + 1, left_out))
+        if not leads:
+            break
+        matches = read(leads, scope, MOST_RESULTS + 1, left_out)
+        found |= _crowds(matches)
         fair = thin(list(found.items()), _FAIR_SHARE)
         if fair.folded <= left_out:
             break
