@@ -82,14 +82,17 @@ class Rounds:
         return self.database.execute(sql, parameters or None).fetchone()[0]
 
     def set_due(self, keys, when):
-        due = f"UPDATE work_job SET due_at = {when} WHERE kind = 'probe' AND key = ANY(%s) AND lease = ''"
-        self.database.execute(due, [keys])
         # One may be running just now, at its own moment of the day.
-        self.database.execute(due.replace("due_at", "again_at").replace("lease =", "lease <>"), [keys])
+        for column, held in (("due_at", "lease = ''"), ("again_at", "lease <> ''")):
+            due = f"UPDATE work_job SET {column} = {when} WHERE kind = 'probe' AND key = ANY(%s) AND {held}"
+            self.database.execute(due, [keys])
 
     def finished(self, keys, since):
-        done = "SELECT COUNT(*) FROM work_job WHERE kind = 'probe' AND key = ANY(%s) AND started_at > %s"
-        return self.value(f"{done} AND finished_at > started_at", keys, since)
+        done = (
+            "SELECT COUNT(*) FROM work_job WHERE kind = 'probe' AND key = ANY(%s) "
+            "AND started_at > %s AND finished_at > started_at"
+        )
+        return self.value(done, keys, since)
 
     def run(self, name, keys=None):
         """Every one of `keys` must end with its tools confirmed and four scores."""
