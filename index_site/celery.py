@@ -53,7 +53,7 @@ def drain(queue: str) -> None:
     from index_site.work.schedule import enrol_singletons
     from index_site.work.worker import Worker
 
-    gc.set_threshold(20_000)  # by default, a seventh of a worker's time goes on looking for cycles
+    gc.set_threshold(20_000)  # by default, a seventh of a batch's time goes on looking for cycles
     if queue == "upkeep":
         enrol_singletons()
     threads = int(os.environ.get(f"INDEX_{queue.upper()}_THREADS", _THREADS[queue]))
